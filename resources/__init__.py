@@ -1,0 +1,1 @@
+"""Domain packs, report templates and icons."""
