@@ -1,0 +1,1 @@
+"""Where secrets live: the OS keyring, or a passphrase-encrypted vault."""

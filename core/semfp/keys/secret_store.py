@@ -1,0 +1,88 @@
+"""Chooses between the keyring and the vault, and checks what goes into and comes out of them."""
+
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from semfp.errors import PassphraseError, SemfpError
+from semfp.keys.os_keyring import OsKeyring
+from semfp.keys.vault import Vault
+from semfp.records import Record
+from semfp.watermark.profile import derive
+
+Place = Literal["keyring", "vault"]
+# Asks the user for the vault's passphrase; the argument says whether the vault is new.
+AskPassphrase = Callable[[bool], str]
+
+
+class SecretReference(Record):
+    """Says where a secret is, and recognises it, without revealing it."""
+
+    place: Place
+    # Derived from the secret, so two workspaces that share a keyring never overwrite each other.
+    entry: str
+
+
+class SecretStore:
+    def __init__(self, vault_path: Path, ask_passphrase: AskPassphrase | None = None) -> None:
+        self._vault_path = vault_path
+        self._ask_passphrase = ask_passphrase
+        self._vault: Vault | None = None
+        self._unlocking = threading.Lock()
+
+    def create(self) -> SecretReference:
+        """Draw and store 256 random bits, and read them back before anything depends on them."""
+        secret = os.urandom(32)
+        place: Place = "keyring" if OsKeyring.find() else "vault"
+        try:
+            return self._store(secret, place)
+        except SemfpError:
+            # Servers often run a keyring service that nobody is there to unlock.
+            if place == "keyring" and os.environ.get("SEMFP_PASSPHRASE"):
+                return self._store(secret, "vault")
+            raise
+
+    def read(self, reference: SecretReference) -> bytes:
+        if reference.place == "vault" and not self._vault_path.exists():
+            raise SemfpError(f"The vault {self._vault_path} is missing. Restore it from a backup.")
+        secret = self._open(reference.place).get(reference.entry)
+        if secret is None or _entry_for(secret) != reference.entry:
+            raise SemfpError(
+                f"The {reference.place} does not hold the secret (entry {reference.entry}). "
+                "Use the computer and account that created it."
+            )
+        return secret
+
+    def _store(self, secret: bytes, place: Place) -> SecretReference:
+        reference = SecretReference(place=place, entry=_entry_for(secret))
+        self._open(place).put(reference.entry, secret)
+        self.read(reference)
+        return reference
+
+    def _open(self, place: Place) -> OsKeyring | Vault:
+        if place == "vault":
+            with self._unlocking:
+                self._vault = self._vault or Vault(self._vault_path, self._passphrase())
+                return self._vault
+        if found := OsKeyring.find():
+            return found
+        raise SemfpError(
+            "This secret is in the system keyring, which cannot be reached from here. "
+            "Run semfp from the desktop login that created it."
+        )
+
+    def _passphrase(self) -> str:
+        if passphrase := os.environ.get("SEMFP_PASSPHRASE"):
+            return passphrase
+        if self._ask_passphrase:
+            return self._ask_passphrase(not self._vault_path.exists())
+        raise PassphraseError(
+            "There is no keyring here, so secrets are kept in an encrypted vault. "
+            "Set SEMFP_PASSPHRASE to its passphrase."
+        )
+
+
+def _entry_for(secret: bytes) -> str:
+    return derive(secret, "entry", b"")[:16].hex()

@@ -1,0 +1,94 @@
+"""Secrets under a passphrase, for machines with no keyring. docs/keys.md gives the format."""
+
+import os
+import unicodedata
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+from filelock import FileLock
+from pydantic import Field
+
+from semfp.errors import PassphraseError, SemfpError
+from semfp.files import write_atomically
+from semfp.records import Record
+
+MIN_PASSPHRASE_CHARACTERS = 8
+_SCRYPT_LOG2_N = 17
+_NONCE_BYTES = 12
+_CHECK_ENTRY = "check"
+
+_Hex = Annotated[str, Field(pattern=r"^([0-9a-f]{2}){16,}$")]
+
+
+class VaultFile(Record):
+    format: Literal[1]
+    salt: _Hex
+    scrypt_log2_n: Annotated[int, Field(ge=15, le=20)]
+    entries: dict[str, _Hex]  # Each is a nonce, then the AES-GCM ciphertext.
+
+
+class Vault:
+    def __init__(self, path: Path, passphrase: str) -> None:
+        """Open the vault at `path`, or create it. Raises `PassphraseError`."""
+        self._path = path
+        self._lock = FileLock(path.with_name(path.name + ".lock"))
+        with self._lock:
+            if path.exists():
+                self._unlock(passphrase)
+            else:
+                self._create(passphrase)
+
+    def get(self, entry: str) -> bytes | None:
+        try:
+            return self._decrypt(self._read(), entry)
+        except InvalidTag:
+            raise SemfpError(f"An entry in {self._path} is damaged. Restore a backup.") from None
+
+    def put(self, entry: str, secret: bytes) -> None:
+        with self._lock:
+            self._write(self._read(), entry, secret)
+
+    def _create(self, passphrase: str) -> None:
+        if len(passphrase) < MIN_PASSPHRASE_CHARACTERS:
+            raise PassphraseError(
+                f"A new passphrase needs at least {MIN_PASSPHRASE_CHARACTERS} characters."
+            )
+        empty = VaultFile(
+            format=1, salt=os.urandom(16).hex(), scrypt_log2_n=_SCRYPT_LOG2_N, entries={}
+        )
+        self._cipher = _cipher(empty, passphrase)
+        self._write(empty, _CHECK_ENTRY, b"")
+
+    def _unlock(self, passphrase: str) -> None:
+        content = self._read()
+        self._cipher = _cipher(content, passphrase)
+        try:
+            self._decrypt(content, _CHECK_ENTRY)
+        except InvalidTag:
+            raise PassphraseError(f"That passphrase does not open {self._path}.") from None
+
+    def _read(self) -> VaultFile:
+        return VaultFile.parse(self._path.read_bytes())
+
+    def _decrypt(self, content: VaultFile, entry: str) -> bytes | None:
+        if entry not in content.entries:
+            return None
+        sealed = bytes.fromhex(content.entries[entry])
+        return self._cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], entry.encode())
+
+    def _write(self, content: VaultFile, entry: str, secret: bytes) -> None:
+        nonce = os.urandom(_NONCE_BYTES)
+        sealed = nonce + self._cipher.encrypt(nonce, secret, entry.encode())
+        updated = content.model_copy(update={"entries": {**content.entries, entry: sealed.hex()}})
+        write_atomically(self._path, updated.canonical())
+        self._path.chmod(0o600)
+
+
+def _cipher(content: VaultFile, passphrase: str) -> AESGCM:
+    # Keyboards differ in how they spell an accented letter.
+    typed = unicodedata.normalize("NFKC", passphrase).encode(errors="surrogateescape")
+    scrypt = Scrypt(bytes.fromhex(content.salt), length=32, n=2**content.scrypt_log2_n, r=8, p=1)
+    return AESGCM(scrypt.derive(typed))
