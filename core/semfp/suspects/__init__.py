@@ -1,0 +1,1 @@
+"""Things that answer prompts, behind one small interface."""

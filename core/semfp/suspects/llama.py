@@ -1,0 +1,185 @@
+"""llama.cpp's low-level calls, as a model and a many-sequence context. For child processes only."""
+
+import ctypes
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+import llama_cpp as native
+import numpy as np
+from gguf import LlamaFileType
+from llama_cpp.llama_chat_format import Jinja2ChatFormatter
+from numpy.typing import NDArray
+
+from semfp.errors import SuspectError
+
+logging.getLogger("llama-cpp-python").setLevel(logging.ERROR)
+
+
+@dataclass(frozen=True)
+class Span:
+    """Consecutive tokens of one sequence, of which the last `outputs` need logits."""
+
+    sequence: int
+    start: int
+    tokens: Sequence[int]
+    outputs: int
+
+
+class Model:
+    def __init__(self, path: Path, *, repack: bool = True, vocabulary_only: bool = False) -> None:
+        native.llama_backend_init()
+        parameters = native.llama_model_default_params()
+        parameters.n_gpu_layers = -1  # All of them, in a build that has a GPU backend.
+        parameters.use_extra_bufts = repack
+        parameters.vocab_only = vocabulary_only
+        handle = native.llama_model_load_from_file(bytes(path), parameters)
+        if not handle:
+            raise SuspectError(
+                f"llama.cpp could not load {path.name}. The file may be cut short or damaged, "
+                "or its architecture newer than this version of llama.cpp."
+            )
+        self.handle = handle
+        vocabulary = native.llama_model_get_vocab(handle)
+        assert vocabulary
+        self._vocabulary = vocabulary
+        self.vocabulary_size = native.llama_vocab_n_tokens(vocabulary)
+        self._bos = native.llama_vocab_bos(vocabulary)
+        self._template = native.llama_model_chat_template(handle, None)
+        self._formatter: Jinja2ChatFormatter | None = None
+
+    @property
+    def has_chat_template(self) -> bool:
+        return bool(self._template)
+
+    def prompt_tokens(self, prompt: str) -> list[int]:
+        """The prompt in the file's chat template, or bare if it has none; at most one BOS."""
+        tokens = self.tokenize(self._render(prompt) if self._template else prompt)
+        if native.llama_vocab_get_add_bos(self._vocabulary) and tokens[:1] != [self._bos]:
+            tokens.insert(0, self._bos)
+        return tokens
+
+    def tokenize(self, text: str) -> list[int]:
+        encoded = text.encode()
+        tokens = (native.llama_token * (len(encoded) + 8))()
+        count = native.llama_tokenize(
+            self._vocabulary, encoded, len(encoded), tokens, len(tokens), False, True
+        )
+        return list(tokens[:count])
+
+    def detokenize(self, tokens: Sequence[int]) -> str:
+        piece = ctypes.create_string_buffer(1024)
+        pieces = []
+        for token in tokens:
+            size = native.llama_token_to_piece(self._vocabulary, token, piece, len(piece), 0, False)
+            pieces.append(piece.raw[: max(size, 0)])
+        return b"".join(pieces).decode(errors="replace")
+
+    def metadata(self, key: str) -> str:
+        value = ctypes.create_string_buffer(256)
+        native.llama_model_meta_val_str(self.handle, key.encode(), value, len(value))  # type: ignore[arg-type]
+        return value.value.decode(errors="replace")
+
+    def ends_reply(self, token: int) -> bool:
+        return native.llama_vocab_is_eog(self._vocabulary, token)
+
+    def _render(self, prompt: str) -> str:
+        assert self._template
+        try:
+            self._formatter = self._formatter or Jinja2ChatFormatter(  # Jinja's sandbox.
+                self._template.decode(errors="replace"),
+                eos_token=self._token_text(native.llama_vocab_eos(self._vocabulary)),
+                bos_token=self._token_text(self._bos),
+            )
+            messages: list[native.ChatCompletionRequestMessage] = [
+                {"role": "user", "content": prompt}
+            ]
+            return self._formatter(messages=messages, enable_thinking=False).prompt
+        except (jinja2.TemplateError, ValueError, TypeError, ArithmeticError) as error:
+            raise SuspectError(f"The file's chat template failed: {error}") from error
+
+    def _token_text(self, token: int) -> str:
+        if token < 0:
+            return ""
+        return native.llama_vocab_get_text(self._vocabulary, token).decode(errors="replace")
+
+
+class Context:
+    """A key-value cache that `sequences` share, holding `cells` tokens in all."""
+
+    def __init__(
+        self, model: Model, *, sequences: int, cells: int, batch_tokens: int, outputs: int
+    ) -> None:
+        parameters = native.llama_context_default_params()
+        parameters.n_ctx = cells
+        parameters.n_seq_max = sequences
+        parameters.n_batch = batch_tokens
+        parameters.n_outputs_max = outputs
+        parameters.kv_unified = True
+        parameters.n_threads = parameters.n_threads_batch = _usable_cores()
+        handle = native.llama_init_from_model(model.handle, parameters)
+        if not handle:
+            raise SuspectError("llama.cpp could not set aside memory for this model.")
+        self._handle = handle
+        memory = native.llama_get_memory(handle)
+        assert memory
+        self._memory = memory
+        self._vocabulary_size = model.vocabulary_size
+        self._batch = native.llama_batch_init(batch_tokens, 0, 1)
+
+    def decode(self, spans: Sequence[Span]) -> NDArray[np.float32]:
+        """Returns [outputs, vocabulary] logits, in span order, valid until the next call."""
+        batch, row = self._batch, 0
+        for span in spans:
+            for offset, token in enumerate(span.tokens):
+                batch.token[row], batch.pos[row] = token, span.start + offset
+                batch.n_seq_id[row], batch.seq_id[row][0] = 1, span.sequence
+                batch.logits[row] = offset >= len(span.tokens) - span.outputs
+                row += 1
+        batch.n_tokens = row
+        if status := native.llama_decode(self._handle, batch):
+            raise SuspectError(f"llama.cpp failed while running the model (status {status}).")
+        shape = (sum(span.outputs for span in spans), self._vocabulary_size)
+        return np.ctypeslib.as_array(native.llama_get_logits(self._handle), shape)
+
+    def warm_up(self) -> None:
+        """Run the kernels for batches once, so that a build that cannot run them fails now."""
+        self.decode([Span(0, 0, [0] * 32, 1)])
+        self.forget(0)
+
+    def forget(self, sequence: int, start: int = 0) -> None:
+        native.llama_memory_seq_rm(self._memory, sequence, start, -1)
+
+
+def inspect(path: Path) -> Iterator[dict[str, str]]:
+    """What the record says of a file, read without loading its weights."""
+    model = Model(path, vocabulary_only=True)
+    file_types = {str(kind.value): kind.name.split("_", 1)[-1] for kind in LlamaFileType}
+    yield {
+        "Architecture": model.metadata("general.architecture"),
+        "Quantisation": file_types.get(model.metadata("general.file_type"), "unknown"),
+        "Prompt format": (
+            "the file's own chat template"
+            if model.has_chat_template
+            else "plain completion (the file has no chat template)"
+        ),
+    }
+
+
+def unnormalised_probabilities(
+    logits: NDArray[np.float32], temperature: float
+) -> NDArray[np.float32]:
+    """Overwrites `logits`, since allocating a second matrix costs as much as the arithmetic."""
+    logits -= logits.max(axis=-1, keepdims=True)
+    logits *= 1 / temperature
+    np.maximum(logits, -60, out=logits)  # Denormal results are many times slower.
+    return np.exp(logits, out=logits)  # type: ignore[no-any-return]
+
+
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # Past a few cores, half are usually hyper-threads, and llama.cpp's barriers suffer on those.
+    return max(min(cores or 1, 4), (cores or 1) // 2)
