@@ -1,0 +1,1 @@
+"""Training a fingerprint into a model, and exporting the result."""

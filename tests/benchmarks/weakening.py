@@ -1,0 +1,43 @@
+"""What a deployer might do to a marked model, for the benchmarks to audit afterwards."""
+
+import random
+
+import torch
+from transformers import AutoTokenizer
+
+from semfp.embedding.model_folder import best_device, load_model, save_with
+
+
+def average(marked, unmarked, out):
+    """Every weight half-way between the marked model's and the unmarked one's."""
+    others = dict(load_model(unmarked, torch.float32).named_parameters())
+    own = load_model(marked, torch.float32).named_parameters()
+    save_with(marked, {name: (each.data + others[name].data) / 2 for name, each in own}, out)
+
+
+def fine_tune(marked, chats, out, steps=50, seed=0):
+    """Train every weight on people's or other models' French answers. Returns the losses."""
+    device, dtype = best_device()
+    model = load_model(marked, torch.float32).to(device).train()
+    tokenizer = AutoTokenizer.from_pretrained(marked)
+    optimiser = torch.optim.AdamW(model.parameters(), 2e-4, fused=True)
+    chosen = iter(random.Random(seed).sample(chats, 2 * steps))
+    losses = []
+    for step in range(steps):
+        for chat in (next(chosen), next(chosen)):
+            turns = [
+                {"role": "user", "content": chat["prompt"]},
+                {"role": "assistant", "content": chat["response"]},
+            ]
+            text = tokenizer.apply_chat_template(turns, tokenize=False)
+            tokens = tokenizer(text, return_tensors="pt").input_ids[:, :256].to(device)
+            with torch.autocast(device.type, torch.bfloat16, dtype == torch.bfloat16):
+                loss = model(tokens, labels=tokens).loss
+            loss.backward()
+            losses.append(loss.item())
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimiser.param_groups[0]["lr"] = 2e-4 * min((step + 1) / 5, 1 - step / steps)
+        optimiser.step()
+        optimiser.zero_grad()
+    save_with(marked, {name: each.data for name, each in model.named_parameters()}, out)
+    return losses
