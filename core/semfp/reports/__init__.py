@@ -1,0 +1,1 @@
+"""The signed PDF, the evidence that it carries, and its verifier."""
