@@ -1,0 +1,3 @@
+from semfp.cli import main
+
+main()

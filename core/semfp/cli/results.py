@@ -1,0 +1,60 @@
+"""How audits are printed."""
+
+import json
+
+from semfp.audit.standing import Finding, Standing
+from semfp.audit.store import AuditStore
+from semfp.audit.wording import VERDICT_NAMES, audit_name, summarise
+from semfp.cli.terminal import follow, say
+from semfp.events import Job
+from semfp.workspace import Workspace
+
+
+def present_audit(workspace: Workspace, job: Job[Standing], as_json: bool) -> None:
+    standing = follow(job)
+    summary = summarise(AuditStore(workspace).audit(standing.plan.id), standing)
+    if as_json:
+        result = {
+            "audit_id": standing.plan.id,
+            **_figures(standing.leading),
+            "verdict": summary.verdict,
+            "detected_at": standing.detected_at,
+            "queries": standing.queries,
+            "tokens": standing.tokens,
+            "statistic": standing.plan.statistic,
+            "summary": " ".join([summary.headline, *summary.details]),
+            "findings": [_figures(finding) for finding in standing.findings],
+        }
+        print(json.dumps(result))
+    else:
+        say("\n".join([summary.headline, *summary.details]))
+        say(f"For a signed report: semfp report {standing.plan.id} --out report.pdf")
+
+
+def present_workspace(workspace: Workspace) -> None:
+    say(f"Fingerprints in {workspace.home}:")
+    for fingerprint in workspace.fingerprints():
+        profile = fingerprint.profile
+        recipient = f", for {profile.recipient}" if profile.recipient else ""
+        say(f"  {fingerprint.name}: {profile.domain}, in {fingerprint.base_model}{recipient}")
+    say("Audits:")
+    store = AuditStore(workspace)
+    for audit in store.audits():
+        say(
+            f"  {audit.id}  {audit.plan.sealed_at[:10]}  {VERDICT_NAMES[audit.verdict]:<12}  "
+            f"{audit.status.queries:>6,} replies  {store.state_name(audit):<11}  "
+            f"{audit_name(audit.plan)}"
+        )
+
+
+def _figures(finding: Finding) -> dict[str, object]:
+    return {
+        "fingerprint": finding.claim.name,
+        "recipient": finding.claim.profile.recipient,
+        "verdict": finding.verdict,
+        "detected_at": finding.detected_at,
+        "scored_pairs": finding.score.scored_pairs,
+        "z": finding.score.z,
+        "paper_z": finding.score.paper_z,
+        "log10_p": finding.log10_p,
+    }
