@@ -1,0 +1,1 @@
+"""The desktop window. It presents the jobs in `semfp` and holds no logic of its own."""

@@ -1,0 +1,3 @@
+from semfp_gui.app import main
+
+main()

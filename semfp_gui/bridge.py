@@ -1,0 +1,88 @@
+"""The one bridge from the library's jobs to Qt's signals."""
+
+import threading
+import traceback
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from semfp.control import Cancelled, Control
+from semfp.errors import SemfpError
+from semfp.events import Event, Job, Progress, Result, run
+
+_REFRESH_MS = 50
+
+MakeJob = Callable[[Control], Job[Any]]
+
+
+class JobRunner(QObject):
+    """Runs one job at a time on a thread. Events come in batches, so redraws stay bounded."""
+
+    progressed = Signal(list)
+    succeeded = Signal(object)
+    failed = Signal(str)
+    cancelled = Signal()
+    busy_changed = Signal(bool)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.control = Control()
+        self._thread: threading.Thread | None = None
+        self._events: deque[Event] = deque()
+        self._announce_end: Callable[[], None] = self.cancelled.emit
+        self._timer = QTimer(self, interval=_REFRESH_MS)
+        self._timer.timeout.connect(self._deliver)
+
+    @property
+    def busy(self) -> bool:
+        return self._thread is not None
+
+    def start(self, make_job: MakeJob) -> None:
+        if self.busy:
+            return
+        self.control = Control()
+        try:
+            job = make_job(self.control)  # Here, so that it may read widgets. It runs nothing yet.
+        except SemfpError as error:
+            self.failed.emit(str(error))
+            return
+        self._thread = threading.Thread(target=self._work, args=(job,), daemon=True)
+        self._thread.start()
+        self._timer.start()
+        self.busy_changed.emit(True)
+
+    def _work(self, job: Job[Any]) -> None:
+        try:
+            result = run(job, self._events.append)
+            self._announce_end = lambda: self.succeeded.emit(result)
+        except Cancelled:
+            self._announce_end = self.cancelled.emit
+        except Exception as error:
+            message = str(error)
+            if not isinstance(error, SemfpError | OSError):
+                traceback.print_exception(error)
+                message = f"semfp met a fault of its own: {error!r}"
+            self._announce_end = lambda: self.failed.emit(message)
+
+    def _deliver(self) -> None:
+        assert self._thread
+        ended = not self._thread.is_alive()  # Read first, so that no last event is missed.
+        if batch := [self._events.popleft() for _ in range(len(self._events))]:
+            self.progressed.emit(batch)
+        if ended:
+            self._timer.stop()
+            self._thread = None
+            self.busy_changed.emit(False)
+            self._announce_end()
+
+
+def as_job(stage: str, work: Callable[[], Result]) -> MakeJob:
+    """For a single call that may block, as on a locked keyring."""
+
+    def job(_: Control) -> Job[Result]:
+        yield Progress(stage)
+        return work()
+
+    return job

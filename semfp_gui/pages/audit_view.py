@@ -1,0 +1,123 @@
+"""One audit, with what can be done to it: resume, control and report."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton, QSizePolicy, QWidget
+
+from semfp.audit import runner
+from semfp.audit.controls import run_control
+from semfp.audit.plan import DEFAULT_QUERIES, MAX_QUERIES, ControlKind, Until
+from semfp.audit.wording import CONTROL_NAMES, audit_name
+from semfp.control import Control
+from semfp.events import Event, Job
+from semfp.workspace import Workspace
+from semfp_gui.bridge import MakeJob
+from semfp_gui.widgets.audit_display import AuditDisplay
+from semfp_gui.widgets.basics import button, column, label, row
+from semfp_gui.widgets.dialogs import ask_secret, choose_destination
+from semfp_gui.widgets.job_bar import JobBar
+
+
+class AuditView(QWidget):
+    left = Signal()
+    control_requested = Signal(object)  # A `MakeJob`, to be run in a view of its own.
+
+    def __init__(self, workspace: Workspace, credential: str | None = None) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._credential = credential
+        self.display, self.bar = AuditDisplay(workspace), JobBar()
+        self.display.hide()
+        self._title = label("Audit", "title", wrap=False)
+        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.resume_button = button("Resume", self._resume)
+        self.controls_button = QPushButton("Run a control")
+        self.controls_menu = QMenu(self)
+        for kind, name in CONTROL_NAMES.items():
+            self.controls_menu.addAction(name, partial(self._run_control, kind))
+        self.controls_button.setMenu(self.controls_menu)
+        self.report_button = button("Save signed report…", self._save_report, primary=True)
+        self.back_button = button("‹ Back", self.left.emit)
+        top = row(
+            self.back_button,
+            self._title,
+            self.resume_button,
+            self.controls_button,
+            self.report_button,
+        )
+        top.setStretch(1, 1)
+        layout = column(top, self.bar, self.display)
+        layout.setStretch(2, 1000)
+        layout.addStretch(1)
+        self.setLayout(layout)
+        self.bar.runner.progressed.connect(self._show_events)
+        self.bar.runner.busy_changed.connect(self._on_busy_changed)
+
+    def follow(self, make_job: MakeJob, *, brief: bool = False) -> None:
+        self.bar.start(make_job, lambda _: None, brief=brief)
+
+    def _show_events(self, events: list[Event]) -> None:
+        self.display.show_events(events)
+        if self.display.audit:
+            self.display.show()
+            self._title.setText(audit_name(self.display.audit.plan))
+
+    def _on_busy_changed(self, busy: bool) -> None:
+        if not busy:
+            self.display.settle()
+        audit = self.display.audit
+        has_replies = bool(audit and audit.status.queries)
+        is_control = bool(audit and audit.plan.control_of)
+        self.resume_button.setEnabled(not busy and audit is not None and not is_control)
+        self.resume_button.setText("Extend…" if audit and audit.state == "finished" else "Resume")
+        self.controls_button.setEnabled(not busy and has_replies and not is_control)
+        self.report_button.setEnabled(not busy and has_replies)
+
+    def _resume(self) -> None:
+        audit = self.display.audit
+        assert audit
+        budget: int | None = None
+        until: Until | None = None
+        if audit.state == "finished":
+            done, until = audit.status.queries, "budget"
+            suggested = min(done + min(done, DEFAULT_QUERIES), MAX_QUERIES)
+            budget, accepted = QInputDialog.getInt(
+                self, "Extend the audit", "Replies in all:", suggested, done, MAX_QUERIES
+            )
+            if not accepted:
+                return
+        if self._has_credential():
+            resume = partial(runner.resume, self._workspace, audit.id, credential=self._credential)
+            self.follow(lambda control: resume(control, max_queries=budget, until=until))
+
+    def _run_control(self, kind: ControlKind) -> None:
+        assert self.display.audit
+        if kind != "off-domain" or self._has_credential():
+            arguments = (self._workspace, self.display.audit.id, kind)
+            self.control_requested.emit(
+                partial(run_control, *arguments, credential=self._credential)
+            )
+
+    def _has_credential(self) -> bool:
+        """False if the user is asked for it and backs out."""
+        assert self.display.audit
+        if self.display.audit.plan.suspect.kind == "gguf":
+            return True
+        if self._credential is None or self.display.audit.state == "failed":
+            self._credential = ask_secret(self, "The service's API key, if it needs one:")
+        return self._credential is not None
+
+    def _save_report(self) -> None:
+        audit = self.display.audit
+        assert audit
+
+        def job(_: Control) -> Job[Path]:
+            from semfp.reports.writer import write_report  # Slow to import, and seldom needed.
+
+            assert out
+            return (yield from write_report(self._workspace, audit.id, out, overwrite=True))
+
+        if out := choose_destination(self, "Save the signed report", f"audit-{audit.id}.pdf"):
+            self.bar.start(job, lambda path: f"Saved the signed report as {path}.", brief=True)

@@ -1,0 +1,121 @@
+"""One audit, live or stored: its verdict in words, its figures, its curve and its replies."""
+
+import math
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QSplitter, QWidget
+
+from semfp.audit.looks import Look
+from semfp.audit.runner import Looked, Started
+from semfp.audit.standing import Standing
+from semfp.audit.store import Audit, AuditStore
+from semfp.audit.wording import Summary, summarise
+from semfp.events import Event
+from semfp.suspects.interface import Reply
+from semfp.workspace import Workspace
+from semfp_gui.widgets.basics import STRETCH, card, column, holding, label, row
+from semfp_gui.widgets.plots import ZPlot
+from semfp_gui.widgets.replies import RepliesPane
+
+_FIGURES = {
+    "Score (Z)": "How strongly the replies favour the key's green tokens. Chance gives about 0.",
+    "Boundary": "The score at which the verdict becomes “detected”.",
+    "Evidence": "Each bit halves the chance that an unrelated model would score this high.",
+    "Unweighted Z": "The published method's score, for comparison. It decides nothing.",
+    "Replies": "How many replies have been scored.",
+}
+_COLLECTING = Summary(
+    "inconclusive",
+    "No verdict yet: collecting replies.",
+    [
+        "If the suspect carries the fingerprint, the blue curve climbs to the dashed boundary. "
+        "If not, it wanders near the grey band. Watching, pausing and stopping are all safe."
+    ],
+)
+
+
+class AuditDisplay(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._store = AuditStore(workspace)
+        self.audit: Audit | None = None
+        self.standing: Standing | None = None
+
+        self.headline = label(role="heading")
+        self.details = QPlainTextEdit(readOnly=True, accessibleName="About the verdict")
+        self.details.setStyleSheet("QPlainTextEdit { background: transparent; border: none; }")
+        self.details.document().setDocumentMargin(0)
+        self.details.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 4)
+        self._banner = QFrame()
+        layout = column(self.headline, self.details)
+        layout.setContentsMargins(16, 10, 10, 8)
+        layout.setSpacing(4)
+        self._banner.setLayout(layout)
+
+        self._figures = {name: label("–", "heading", wrap=False) for name in _FIGURES}
+        lines = []
+        for name, value in self._figures.items():
+            line = holding(row(label(name, "note", wrap=False), STRETCH, value))
+            line.setToolTip(_FIGURES[name])
+            lines.append(line)
+        figures = card(*lines, STRETCH)
+        figures.setFixedWidth(230)
+
+        self.plot, self.replies = ZPlot(), RepliesPane(workspace)
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        splitter.addWidget(holding(row(self.plot, figures)))
+        splitter.addWidget(self.replies)
+        splitter.setSizes([1200, 900])
+        whole = column(self._banner, splitter)
+        whole.setStretch(1, 1)
+        self.setLayout(whole)
+        self._show_summary(_COLLECTING)
+
+    def show_events(self, events: list[Event]) -> None:
+        looked: list[Looked] = []
+        for event in events:
+            if isinstance(event, Started):
+                looked = []
+                self._begin(event)
+            elif isinstance(event, Looked):
+                looked.append(event)
+        if looked:
+            self._extend([(each.reply, each.look) for each in looked], looked[-1].standing)
+
+    def settle(self) -> None:
+        """Call when no more replies are coming, to word the verdict as it finally stands."""
+        if self.audit and self.standing:
+            self.audit = self._store.audit(self.audit.id)
+            self._show_summary(summarise(self.audit, self.standing))
+
+    def _begin(self, started: Started) -> None:
+        self.audit = started.audit
+        self.plot.begin(started.audit.plan)
+        self.replies.clear()
+        self._extend(list(zip(started.replies, started.looks, strict=False)), started.standing)
+
+    def _extend(self, rows: Sequence[tuple[Reply, Look]], standing: Standing) -> None:
+        assert self.audit
+        self.standing, leading = standing, standing.leading
+        self.plot.extend([look for _, look in rows], standing)
+        self.replies.extend(rows, leading.claim)
+        values = (
+            f"{leading.score.z:.1f}",
+            f"{standing.plan.spending.boundary(max(1, standing.queries)):.1f}",
+            f"{math.floor(leading.bits)} bits",
+            f"{leading.score.paper_z:.1f}",
+            f"{standing.queries:,}",
+        )
+        for figure, value in zip(self._figures.values(), values, strict=True):
+            figure.setText(value)
+        self._show_summary(summarise(self.audit, standing) if standing.matches else _COLLECTING)
+
+    def _show_summary(self, summary: Summary) -> None:
+        self.headline.setText(summary.headline)
+        scrolled = self.details.verticalScrollBar().value()
+        self.details.setPlainText("\n".join(summary.details))
+        self.details.verticalScrollBar().setValue(scrolled)
+        if self._banner.property("verdict") != summary.verdict:
+            self._banner.setProperty("verdict", summary.verdict)
+            self._banner.style().polish(self._banner)
