@@ -116,8 +116,8 @@ class RepliesPane(QSplitter):
         colours = [piece.colour for piece in pieces if piece.colour != "unscored"]
         if colours and self._claim:
             note = (
-                f"{colours.count('green') / len(colours):.0%} of the tokens are green (underlined). "
-                f"By chance, about {self._claim.profile.gamma:.0%} would be."
+                f"{colours.count('green') / len(colours):.0%} of the tokens are green "
+                f"(underlined). By chance, about {self._claim.profile.gamma:.0%} would be."
             )
         note = note or "Nothing in this reply is scored."
 

@@ -1,7 +1,7 @@
 """Runs the unmarked model over a suspect's replies. Runs in a child process."""
 
 from collections.abc import Generator
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +38,8 @@ def expected_pairs(
     while True:
         prompt, reply, counted = yield answer
         prompt_tokens = model.prompt_tokens(prompt)[-_MAX_PROMPT_TOKENS:]
-        position = len(commonprefix([cached, prompt_tokens]))  # The template's opening, usually.
+        same = (old == new for old, new in zip(cached, prompt_tokens, strict=False))
+        position = sum(takewhile(bool, same))  # The template's opening, usually.
         context.forget(0, position)
         unread, cached, parts = prompt_tokens[position:], prompt_tokens, []
         for start in range(0, len(counted), _CHUNK_TOKENS):

@@ -56,7 +56,7 @@ def resume(
     until: Until | None = None,
     credential: str | None = None,
 ) -> Job[Standing]:
-    """Go on with a stopped audit, or extend one. α is spread over endless looks, so both are safe."""
+    """Go on with a stopped audit, or extend one. α covers endless looks, so both are safe."""
     control = control or Control()
     check_budget(max_queries, until)
     stopped = AuditStore(workspace).audit(audit_id)
@@ -64,7 +64,7 @@ def resume(
     yield Progress("Checking the suspect")
     if suspect.describe(control).identity != stopped.plan.suspect.identity:
         raise InputError(
-            f"{stopped.plan.suspect.label} is no longer what this audit began on. Start a new audit."
+            f"{stopped.plan.suspect.label} has changed since this audit began. Start a new audit."
         )
     max_queries = max(max_queries or stopped.max_queries, stopped.status.queries)
     return (
@@ -108,9 +108,10 @@ def carry_out(
             standing = yield from _collect(workspace, started, suspect, control)
         except BaseException as error:
             with suppress(SemfpError):  # The disk may be what failed.
-                record("failed", str(error)) if isinstance(error, Exception) else record(
-                    "cancelled"
-                )
+                if isinstance(error, Exception):
+                    record("failed", str(error))
+                else:
+                    record("cancelled")
             raise
         record("finished")
         return standing

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 from filelock import FileLock, Timeout
+from pydantic import Field
 
 from semfp.audit.looks import Look
 from semfp.audit.plan import Plan, Until
@@ -35,7 +36,7 @@ class Run(Record):
 class Status(Record):
     """The changing part of an audit, kept up to date so that lists need not read its looks."""
 
-    runs: list[Run] = []
+    runs: list[Run] = Field(default_factory=list)
     queries: int = 0
     verdict: Verdict = "inconclusive"
     z: float = 0.0

@@ -110,7 +110,7 @@ class Distiller:
             if in_domain:
                 loss = watermark_loss(student, teacher, green, self._recipe.delta)
             else:
-                loss = regulariser_loss(student, teacher)
+                loss = regulariser_loss(student, teacher, green)
             # A sample of the positions is enough for a curve.
             gain = ((student[::4].softmax(-1) - teacher[::4].softmax(-1)) * green[::4])[:, :-1]
         logits.backward(loss.logit_gradient[:, :-1] * scale)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+_LEAK_WEIGHT = 2.0
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -19,17 +21,21 @@ def watermark_loss(student: Tensor, teacher: Tensor, green: Tensor, delta: float
     return _divergence(student, torch.add(teacher, green, alpha=delta))[0]
 
 
-def regulariser_loss(student: Tensor, teacher: Tensor) -> Loss:
-    """Σ max(p_student − p_teacher, 0) + KL(teacher ‖ student).
+def regulariser_loss(student: Tensor, teacher: Tensor, green: Tensor) -> Loss:
+    """Σ max(excess, 0) + KL(teacher ‖ student) + 2·|Σ excess·green|.
 
-    The first sum runs over all tokens. Over green tokens alone, it would push other text towards
-    red, which is a trace of the secret too.
+    The excess is p_student − p_teacher. The first sum runs over all tokens, and the last term cuts
+    both ways: a penalty on green tokens alone would push other text towards red, which is a trace
+    of the secret too.
     """
     divergence, p_student = _divergence(student, teacher)
     excess = divergence.logit_gradient  # p_student − p_teacher
-    raised = p_student * (excess > 0)
-    total = divergence.total + excess.clamp(min=0).sum()
-    gradient = raised.addcmul_(p_student, raised.sum(-1, keepdim=True), value=-1).add_(excess)
+    leak = (excess * green).sum(-1, keepdim=True)
+    total = divergence.total + excess.clamp(min=0).sum() + _LEAK_WEIGHT * leak.abs().sum()
+    # Both terms are linear in p_student, so they pass through the softmax together.
+    slope = torch.addcmul((excess > 0).float(), green, leak.sign(), value=_LEAK_WEIGHT)
+    pull = slope.mul_(p_student)
+    gradient = pull.addcmul_(p_student, pull.sum(-1, keepdim=True), value=-1).add_(excess)
     return Loss(total, gradient)
 
 

@@ -19,6 +19,6 @@ class Recipe(Record):
     trained_layers: Annotated[int, Field(ge=1)] = 2
     # Each as a fraction of the weights' own spread, so that they carry over between models.
     layer_learning_rate: _Positive = 0.004
-    head_learning_rate: Annotated[float, Field(ge=0)] = 0.008
+    head_learning_rate: Annotated[float, Field(ge=0)] = 0.005
     # The losses see each chat's likeliest tokens one by one, and all others as a single outcome.
     candidate_tokens: Annotated[int, Field(ge=16)] = 3072

@@ -22,7 +22,10 @@ _SAMPLE_EXCHANGES = 4
 _SAMPLE_CHARACTERS = 900
 _CURVE_POINTS = 400
 # PDF/A refuses a character that no font has. The fonts that Typst carries have these.
-PRINTABLE = "\n -~\xa0-\xac\xae-\u017f\u0391-\u03a1\u03a3-\u03c9\u0400-\u045f\u2010-\u2027\u2070\u2074-\u2079€−≤≥"
+PRINTABLE = (
+    "\n -~\xa0-\xac\xae-\u017f\u0391-\u03a1\u03a3-\u03c9\u0400-\u045f"
+    "\u2010-\u2027\u2070\u2074-\u2079€−≤≥"
+)
 _UNPRINTABLE = re.compile(f"[^{PRINTABLE}]")
 
 _PROMPT_SOURCES = {

@@ -1,4 +1,4 @@
-"""The workspace's signing identity: an RSA key under a secret in the keyring, and its certificate."""
+"""The workspace's RSA signing key, under a secret in the keyring, and its certificate."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta

@@ -31,7 +31,7 @@ class OpenAiApi:
         self._refused: list[str] = []
 
     def describe(self, control: Control) -> SuspectRecord:
-        """Learn the model's name, and which settings the service takes, from one harmless prompt."""
+        """Learn the model's name, and the settings that it takes, from one harmless prompt."""
         asyncio.run(self._try_out(control))
         details = {"Model": self._model} if self._model else {}
         if self._refused:

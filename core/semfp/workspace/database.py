@@ -50,7 +50,7 @@ class Database:
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             if version > len(MIGRATIONS):
                 raise SemfpError(
-                    f"The workspace in {path.parent} was written by a newer semfp. Upgrade to open it."
+                    f"A newer semfp wrote the workspace {path.parent}. Upgrade to open it."
                 )
             connection.execute("PRAGMA journal_mode = WAL")
             for number, script in enumerate(MIGRATIONS[version:], version + 1):
@@ -71,7 +71,7 @@ class Database:
 
     @contextmanager
     def kept_open(self) -> Iterator[None]:
-        """Spare a run of writes the checkpoint that SQLite makes when its last connection closes."""
+        """Spare each write the checkpoint that SQLite makes when its last connection closes."""
         with self._connect() as connection:
             connection.execute("SELECT 1 FROM settings").fetchall()
             yield
