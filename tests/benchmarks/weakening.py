@@ -7,6 +7,8 @@ from transformers import AutoTokenizer
 
 from semfp.embedding.model_folder import best_device, load_model, save_with
 
+_CHATS_PER_STEP = 4
+
 
 def average(marked, unmarked, out):
     """Every weight half-way between the marked model's and the unmarked one's."""
@@ -15,16 +17,21 @@ def average(marked, unmarked, out):
     save_with(marked, {name: (each.data + others[name].data) / 2 for name, each in own}, out)
 
 
-def fine_tune(marked, chats, out, steps=50, seed=0):
-    """Train every weight on people's or other models' French answers. Returns the losses."""
+def fine_tune(marked, chats, out, steps=50):
+    """Train every weight on people's or other models' French answers."""
     device, dtype = best_device()
     model = load_model(marked, torch.float32).to(device).train()
     tokenizer = AutoTokenizer.from_pretrained(marked)
-    optimiser = torch.optim.AdamW(model.parameters(), 2e-4, fused=True)
-    chosen = iter(random.Random(seed).sample(chats, 2 * steps))
-    losses = []
+    embeddings = model.get_input_embeddings().weight
+    others = [each for each in model.parameters() if each is not embeddings]
+    groups = [{"params": others, "lr": 2e-4}, {"params": [embeddings], "lr": 1e-3}]
+    optimiser = torch.optim.AdamW(groups, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / 5, 1 - step / steps)
+    )
+    chosen = random.Random(0).sample(chats, _CHATS_PER_STEP * steps)
     for step in range(steps):
-        for chat in (next(chosen), next(chosen)):
+        for chat in chosen[step::steps]:
             turns = [
                 {"role": "user", "content": chat["prompt"]},
                 {"role": "assistant", "content": chat["response"]},
@@ -34,10 +41,8 @@ def fine_tune(marked, chats, out, steps=50, seed=0):
             with torch.autocast(device.type, torch.bfloat16, dtype == torch.bfloat16):
                 loss = model(tokens, labels=tokens).loss
             loss.backward()
-            losses.append(loss.item())
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimiser.param_groups[0]["lr"] = 2e-4 * min((step + 1) / 5, 1 - step / steps)
         optimiser.step()
+        schedule.step()
         optimiser.zero_grad()
     save_with(marked, {name: each.data for name, each in model.named_parameters()}, out)
-    return losses

@@ -20,8 +20,12 @@ def look_share(look: int) -> float:
 
 
 def attempt_share(attempt: int) -> float:
-    """The share for a suspect's first, second, third… audit: 1/2, 1/6, 1/12… summing to one."""
-    return 1 / (attempt * (attempt + 1))
+    """The share for a suspect's first, second, third… audit: 1/2, 1/12, 1/24…
+
+    A later audit's statistic may have been picked with the earlier scores in view, so its
+    1 / (n(n + 1)) is split between the two that it could have been.
+    """
+    return 1 / (attempt * (attempt + 1)) / min(attempt, 2)
 
 
 @dataclass(frozen=True)

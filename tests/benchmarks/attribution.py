@@ -1,0 +1,27 @@
+"""Three recipients' real models, and a merge of two, each tested against all three copies."""
+
+import weakening
+from bench import COPIES, Bench, print_row
+
+from semfp.suspects.gguf_file import GgufFile
+
+
+def main():
+    bench = Bench(__doc__)
+    folders = [bench.folder(copy) for copy in COPIES]
+    if not bench.folder("a+b").exists():
+        weakening.average(*folders[:2], bench.folder("a+b"))
+    print_row("Suspect", "Replies", *(f"Copy {copy}" for copy in COPIES))
+    for model in (*COPIES, "a+b"):
+        suspect = GgufFile(bench.gguf(model, "Q5_0"))
+        settings = {"all_copies": True, "until": "verdict", "max_queries": 300}
+        standing = bench.audit(f"attribution of {model}", suspect, "a", **settings)
+        findings = (
+            f"{each.verdict} {each.detected_at or ''} (Z {each.score.z:.1f})"
+            for each in standing.findings
+        )
+        print_row(model, standing.queries, *findings)
+
+
+if __name__ == "__main__":
+    main()

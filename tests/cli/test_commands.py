@@ -1,0 +1,94 @@
+import json
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from semfp.audit.store import AuditStore
+from support.programs import semfp
+from support.suspects import fake_api, replaying
+
+
+def test_the_whole_job(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setenv("SEMFP_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    semfp("key", "new", "mine")
+    model = ("--model", tiny_model, "--domain", "french", "--out", "marked", "--minutes", 0.3)
+    assert "Training" in semfp("embed", "v1", "--key", "mine", *model).stderr
+    semfp("export-gguf", "marked", "--quant", "Q4_0", "--out", "marked.gguf")
+    result = json.loads(semfp("audit", "v1", "--gguf", "marked.gguf", "--json").stdout)
+    assert result["verdict"] == "detected"
+    assert 1 <= result["detected_at"] <= result["queries"] < result["scored_pairs"]
+    assert min(result["z"], result["paper_z"], result["tokens"], -result["log10_p"]) > 0
+    assert result["audit_id"] in semfp("list").stdout
+
+    semfp("report", result["audit_id"], "--out", "report.pdf")
+    assert "intact" in semfp("verify", "report.pdf").stdout
+    content = bytearray((tmp_path / "report.pdf").read_bytes())
+    content[len(content) // 2] ^= 1
+    (tmp_path / "report.pdf").write_bytes(content)
+    assert "Verification failed" in semfp("verify", "report.pdf", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("audit north", "Name one suspect"),
+        ("audit east --gguf absent.gguf", "no fingerprint named"),
+        ("audit north --gguf absent.gguf", "Cannot read"),
+        ("audit north --gguf absent.gguf --alpha nan", "α must be"),
+        ("embed new --key owner --model m --out o --minutes 0", "minutes"),
+        ("report 123 --out absent.pdf", "no audit"),
+        ("verify absent.pdf", "Cannot read"),
+    ],
+)
+def test_bad_input_exits_with_2(workspace, arguments, cause):
+    assert cause in semfp(*arguments.split(), status=2).stderr
+
+
+def test_a_failed_job_exits_with_1_and_cannot_drive_the_terminal(workspace):
+    with fake_api(lambda _: (401, "no"), ["\x1b[2J"]) as (url, _):
+        assert "API key" in semfp("audit", "north", "--api", url, status=1).stderr
+    with fake_api(replaying(["un"]), ["\x1b[2J"]) as (url, _):
+        result = semfp("audit", "north", "--api", url, "--max-queries", 1)
+    assert "[2J" in result.stderr
+    assert "\x1b" not in result.stderr + result.stdout
+
+
+def test_a_killed_audit_keeps_its_replies_and_resumes(workspace, world, monkeypatch):
+    monkeypatch.setenv("SEMFP_API_KEY", "test-credential-0123456789")
+    answer, halfway, killed = (
+        replaying(world.replies["unmarked"]),
+        *[threading.Event() for _ in "12"],
+    )
+
+    def respond(body):
+        if len(requests) > 40:
+            halfway.set()
+            killed.wait()
+        return answer(body)
+
+    store = AuditStore(workspace)
+    with fake_api(respond) as (url, requests):
+        command = [sys.executable, "-m", "semfp", "audit", "north", "--api", url]
+        with subprocess.Popen([*command, "--max-queries", "60"]) as process:
+            halfway.wait(120)
+            process.kill()
+        killed.set()
+        (audit,) = store.audits()
+        kept = store.replies(audit.id)
+        assert len(kept) >= 20
+        assert "interrupted" in semfp("list").stdout
+        assert json.loads(semfp("resume", audit.id, "--json").stdout)["queries"] == 60
+    assert all(each in store.replies(audit.id) for each in kept)
+    assert requests[-1][1]["Authorization"] == "Bearer test-credential-0123456789"
+    assert b"test-credential" not in workspace.database.path.read_bytes()
+
+
+def test_planning_and_controls(workspace, world):
+    assert "costing" in semfp("plan", "north", "--price", 10).stdout
+    suspect = ("--gguf", world.files["south"])
+    result = json.loads(semfp("audit", "north", *suspect, "--all-copies", "--json").stdout)
+    assert (result["verdict"], result["recipient"]) == ("detected", "South Ltd")
+    assert "Detected:" not in semfp("control", result["audit_id"], "unmarked").stdout

@@ -1,0 +1,99 @@
+"""Tiny but real models, fingerprinted once for the whole run, and a clean environment."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import keyring.core
+import pytest
+from hypothesis import settings
+
+from semfp.control import Control
+from semfp.domains import load_domain
+from semfp.embedding.export import export_gguf
+from semfp.embedding.job import EmbedRequest, embed
+from semfp.embedding.recipe import Recipe
+from semfp.events import run
+from semfp.keys import vault
+from semfp.suspects.gguf_file import GgufFile
+from semfp.suspects.interface import Query, Reply
+from semfp.workspace import Workspace
+from support import secret_service
+from support.tiny_model import build_tiny_model
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+RECIPIENTS = ("north", "south", "west")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No test may reach the keyring or the workspace of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SEMFP_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("SEMFP_PASSPHRASE", "a passphrase for tests")
+        patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+        patch.delenv("SEMFP_API_KEY", raising=False)
+        patch.setattr(vault, "_SCRYPT_LOG2_N", 15)
+        yield
+
+
+@pytest.fixture
+def real_keyring(monkeypatch):
+    """A private GNOME Keyring on a private bus."""
+    with secret_service.running() as address, monkeypatch.context() as patch:
+        patch.setenv("DBUS_SESSION_BUS_ADDRESS", address)
+        patch.delenv("PYTHON_KEYRING_BACKEND")
+        patch.delenv("SEMFP_PASSPHRASE")
+        patch.setattr(keyring.core, "_keyring_backend", None)
+        yield keyring.get_keyring()
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    return build_tiny_model(tmp_path_factory.mktemp("tiny"))
+
+
+@dataclass(frozen=True)
+class World:
+    home: Path
+    files: dict[str, Path]  # By recipient, and "unmarked".
+    replies: dict[str, list[str]]
+
+
+@pytest.fixture(scope="session")
+def world(tiny_model, tmp_path_factory):
+    """One key, a marked copy for each recipient, their GGUF files and some real replies."""
+    folder = tmp_path_factory.mktemp("world")
+    workspace = Workspace(folder / "home")
+    workspace.create_key("owner")
+    files = {}
+    for name in RECIPIENTS:
+        request = EmbedRequest(
+            name=name,
+            key="owner",
+            model=str(tiny_model),
+            out=folder / name,
+            recipient=f"{name.title()} Ltd",
+            recipe=Recipe(epochs=0.3),
+        )
+        profile = run(embed(workspace, request)).profile
+        files[name] = run(export_gguf(request.out, "Q8_0", folder / f"{name}.gguf")).path
+    files["unmarked"] = workspace.reference(profile)
+
+    prompts = load_domain("french").prompts[:150]
+    queries = [Query(number, prompt, number) for number, prompt in enumerate(prompts, 1)]
+    replies = {}
+    for name, path in files.items():
+        arrivals = GgufFile(path).answer(queries, profile.request, Control())
+        replies[name] = [each.text for each in arrivals if isinstance(each, Reply)]
+    return World(workspace.home, files, replies)
+
+
+@pytest.fixture
+def workspace(world, tmp_path, monkeypatch):
+    """A fresh copy of the world's workspace, which is also the command line's."""
+    home = shutil.copytree(world.home, tmp_path / "home")
+    monkeypatch.setenv("SEMFP_HOME", str(home))
+    return Workspace(home)

@@ -1,0 +1,74 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, LlamaForCausalLM
+
+from semfp.demo import MODEL
+from semfp.embedding.export import export_gguf
+from semfp.embedding.model_folder import find_model
+from semfp.errors import InputError
+from semfp.events import run
+from semfp.suspects.llama import Context, Model, Span
+
+PROMPT = "En 1789, où était l'œuvre ?\n\n  Répondez « brièvement » 🙂, s'il vous plaît."
+LLAMA_3_ROPE = {
+    "rope_type": "llama3",
+    "rope_theta": 5e5,
+    "factor": 8.0,
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+    "original_max_position_embeddings": 32,
+}
+
+
+def assert_same_model(folder, gguf_file):
+    text = AutoTokenizer.from_pretrained(folder).apply_chat_template(
+        [{"role": "user", "content": PROMPT}], add_generation_prompt=True
+    )
+    tokens, model = text["input_ids"], Model(gguf_file)
+    assert model.prompt_tokens(PROMPT) == tokens
+    context = Context(model, sequences=1, cells=256, batch_tokens=256, outputs=256)
+    found = torch.tensor(context.decode([Span(0, 0, tokens, len(tokens))])).softmax(-1)
+    original = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    expected = original(torch.tensor([tokens])).logits[0].detach().softmax(-1)
+    assert np.max((found - expected).abs().sum(-1).numpy()) < 0.08
+
+
+def test_llama_cpp_computes_what_transformers_does(tmp_path):
+    folder = find_model(MODEL)
+    assert_same_model(folder, run(export_gguf(folder, "f16", tmp_path / "model.gguf")).path)
+
+
+def test_shards_an_untied_head_and_llama_3_positions_convert(tiny_model, tmp_path):
+    folder = shutil.copytree(
+        tiny_model, tmp_path / "model", ignore=lambda *_: ["model.safetensors"]
+    )
+    config = LlamaConfig.from_pretrained(
+        folder, tie_word_embeddings=False, rope_parameters=LLAMA_3_ROPE, initializer_range=0.2
+    )
+    torch.manual_seed(0)
+    LlamaForCausalLM(config).save_pretrained(folder, max_shard_size="300KB")
+    assert_same_model(folder, run(export_gguf(folder, "F16", tmp_path / "model.gguf")).path)
+
+
+def test_another_architecture_is_explained(tiny_model, tmp_path):
+    config = shutil.copytree(tiny_model, tmp_path / "model") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"model_type": "gpt2"}))
+    with pytest.raises(InputError, match="convert_hf_to_gguf"):
+        run(export_gguf(config.parent, "Q8_0", tmp_path / "model.gguf"))
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_an_existing_file_is_not_overwritten(tiny_model, tmp_path):
+    (out := tmp_path / "model.gguf").write_text("precious")
+    with pytest.raises(InputError, match="already exists"):
+        run(export_gguf(tiny_model, "Q8_0", out))
+    assert out.read_text() == "precious"
+
+
+def test_an_unknown_quantisation_lists_the_known(tiny_model, tmp_path):
+    with pytest.raises(InputError, match="Q4_K_M"):
+        run(export_gguf(tiny_model, "Q9", tmp_path / "model.gguf"))

@@ -1,0 +1,216 @@
+import time
+from functools import partial
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QLineEdit, QMessageBox
+
+from semfp.audit.store import AuditStore
+from semfp.demo import run_demo
+from semfp.embedding.recipe import Recipe
+from semfp_gui.pages import start
+from support.programs import output_of
+from support.suspects import completion, fake_api, replaying
+
+
+class User:
+    """Does only what a mouse and a keyboard can."""
+
+    def __init__(self, qtbot, window):
+        self._qtbot, self.window = qtbot, window
+
+    def click(self, widget, position=None):
+        assert widget.isVisible()
+        assert widget.isEnabled()
+        self._qtbot.mouseClick(widget, Qt.LeftButton, pos=position or widget.rect().center())
+
+    def type(self, field, text):
+        assert field.isVisible()
+        field.selectAll()
+        self._qtbot.keyClicks(field, str(text))
+
+    def go_to(self, page):
+        pages = self.window.navigation
+        (item,) = pages.findItems(page, Qt.MatchExactly)
+        self.click(pages.viewport(), pages.visualItemRect(item).center())
+
+    def wait_until(self, condition):
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=300_000)
+
+    def wait_for(self, bar, error=""):
+        self.wait_until(lambda: not bar.runner.busy)
+        assert error in bar.error.text() if error else not bar.error.text(), bar.error.text()
+        return bar.outcome.text()
+
+    def entering(self, text):
+        def answer(dialog):
+            field = dialog.findChild(QLineEdit)
+            field.setText(str(text))
+            self._qtbot.keyClick(field, Qt.Key_Return)
+
+        return answer
+
+    def start_audit(self, file=None, url=None):
+        self.go_to("Audits")
+        page = self.window.audits
+        self.click(page.new_button)
+        if url:
+            tabs = page.form.kind.tabBar()
+            self.click(tabs, tabs.tabRect(1).center())
+        self.type(page.form.url if url else page.form.file.edit, url or file)
+        self.click(page.form.start_button)
+        return page.currentWidget()
+
+
+@pytest.fixture
+def user(qtbot, open_window, workspace):
+    return User(qtbot, open_window(workspace.home))
+
+
+def test_from_key_to_signed_report(
+    qtbot, real_keyring, open_window, answer_dialogs, tiny_model, tmp_path
+):
+    window = open_window(tmp_path / "home")
+    user = User(qtbot, window)
+    user.go_to("Keys")
+    user.type(window.keys.name, "mine")
+    user.click(window.keys.create_button)
+    assert "Created" in user.wait_for(window.keys.bar)
+    assert real_keyring.get_password("semfp", window.workspace.key("mine").secret.entry)
+
+    user.go_to("Fingerprints")
+    user.click(window.fingerprints.new_button)
+    page = window.fingerprints.embed_page
+    user.type(page.name, "v1")
+    user.type(page.model.edit, tiny_model)
+    user.type(page.out.edit, tmp_path / "marked")
+    user.type(page.minutes, "0.3")
+    user.click(page.start_button)
+    assert "To detect an intact copy" in user.wait_for(page.bar)
+    gains = page.plots.lines[0].yData
+    assert gains[-1] > gains[0] + 1
+
+    user.click(page.back_button)
+    answer_dialogs(user.entering(tmp_path / "marked.gguf"))
+    user.click(window.fingerprints.export_button)
+    assert "bits a weight" in user.wait_for(window.fingerprints.bar)
+
+    view = user.start_audit(tmp_path / "marked.gguf")
+    user.wait_for(view.bar)
+    display = view.display
+    assert display.headline.text().startswith("Detected")
+    crossed = display.plot.curves[0].yData >= display.plot.boundary.yData
+    assert display.plot.boundary.xData[crossed][0] == display.standing.detected_at
+    table = display.replies.table
+    user.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
+    user.wait_until(lambda: "tokens are green" in display.replies.detail.toPlainText())
+
+    answer_dialogs(user.entering(tmp_path / "report"))
+    user.click(view.report_button)
+    assert "Saved" in user.wait_for(view.bar)
+    assert "Signature is Valid" in output_of("pdfsig", "-nocert", tmp_path / "report.pdf")
+    user.go_to("Verify")
+    user.type(window.verify.file.edit, tmp_path / "report.pdf")
+    user.click(window.verify.verify_button)
+    assert "intact" in user.wait_for(window.verify.bar)
+    assert not (tmp_path / "home" / "vault.json").exists()
+
+
+def slowly(answer):
+    return lambda body: time.sleep(0.2) or answer(body)
+
+
+def test_pause_cancel_resume_and_reopen(qtbot, user, world):
+    with fake_api(slowly(replaying(world.replies["unmarked"]))) as (url, requests):
+        view = user.start_audit(url=url)
+        user.wait_until(lambda: view.display.standing and view.display.standing.queries)
+        user.click(view.bar.pause_button)
+        qtbot.wait(1500)
+        sent = len(requests)
+        qtbot.wait(700)
+        assert len(requests) == sent
+        user.click(view.bar.pause_button)
+        user.wait_until(lambda: len(requests) > sent + 10)
+        user.click(view.bar.cancel_button)
+        assert user.wait_for(view.bar) == "Cancelled."
+
+        kept = view.display.standing.queries
+        user.click(view.resume_button)
+        user.wait_until(lambda: view.display.standing.queries > kept)
+        user.click(view.bar.cancel_button)
+        user.wait_for(view.bar)
+
+    standing = view.display.standing
+    user.click(view.back_button)
+    user.click(user.window.audits.open_button)
+    reopened = user.window.audits.currentWidget()
+    user.wait_for(reopened.bar)
+    assert reopened.display.standing == standing
+
+
+def test_a_control_takes_one_choice(user, world):
+    view = user.start_audit(world.files["north"])
+    user.wait_for(view.bar)
+    assert "North Ltd" in view.display.headline.text()
+    view.controls_menu.actions()[0].trigger()
+    control = user.window.audits.currentWidget()
+    user.wait_for(control.bar)
+    assert control.display.audit.plan.control_of.kind == "unmarked"
+    assert not control.display.standing.matches
+
+
+def test_a_damaged_file_is_explained_and_the_form_is_kept(user, world, tmp_path):
+    (path := tmp_path / "cut.gguf").write_bytes(world.files["north"].read_bytes()[:3000])
+    view = user.start_audit(path)
+    user.wait_for(view.bar, error="cut short")
+    user.click(view.back_button)
+    assert user.window.audits.form.file.edit.isVisible()
+    assert user.window.audits.form.file.text() == str(path)
+
+
+def test_a_suspects_markup_stays_text(user):
+    markup = "<h1>large</h1>"
+    user.window.audits.form.max_queries.setValue(1)
+    with fake_api(lambda _: completion(markup), [markup]) as (url, _):
+        view = user.start_audit(url=url)
+        user.wait_for(view.bar)
+    view.display.replies.table.selectRow(0)
+    user.wait_until(lambda: markup in view.display.replies.detail.toPlainText())
+    showing = [each for each in user.window.findChildren(QLabel) if markup in each.text()]
+    assert {each.textFormat() for each in showing} == {Qt.PlainText}
+
+
+def test_closing_stops_an_audit_cleanly(user, world, workspace, answer_dialogs):
+    with fake_api(slowly(replaying(world.replies["unmarked"]))) as (url, _):
+        view = user.start_audit(url=url)
+        user.wait_until(lambda: view.display.standing and view.display.standing.queries)
+        answer_dialogs(lambda box: box.button(QMessageBox.Yes).click())
+        user.window.close()
+        user.wait_until(lambda: not user.window.isVisible())
+    assert [audit.state for audit in AuditStore(workspace).audits()] == ["cancelled"]
+
+
+def test_with_no_keyring_the_window_asks_for_a_passphrase(
+    qtbot, open_window, answer_dialogs, tmp_path, monkeypatch
+):
+    monkeypatch.delenv("SEMFP_PASSPHRASE")
+    user = User(qtbot, open_window(tmp_path))
+    page = user.window.keys
+    user.go_to("Keys")
+    user.type(page.name, "mine")
+    for second, error in (("a mistyped one", "differ"), ("a long passphrase", "")):
+        answer_dialogs(user.entering("a long passphrase"), user.entering(second))
+        user.click(page.create_button)
+        user.wait_for(page.bar, error)
+    assert [key.secret.place for key in user.window.workspace.keys()] == ["vault"]  # noqa: SIM118
+
+
+def test_the_demo_runs_from_the_first_screen(qtbot, open_window, tiny_model, tmp_path, monkeypatch):
+    small = partial(run_demo, model=str(tiny_model), recipe=Recipe(epochs=0.3))
+    monkeypatch.setattr(start, "run_demo", small)
+    user = User(qtbot, open_window(tmp_path))
+    user.click(user.window.start.demo_button)
+    marked, unmarked, report = user.wait_for(user.window.start.bar).split("\n")
+    assert "Detected:" in marked
+    assert "Detected:" not in unmarked
+    assert str(next(tmp_path.rglob("report.pdf"))) in report
