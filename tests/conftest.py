@@ -12,14 +12,13 @@ from semfp.control import Control
 from semfp.domains import load_domain
 from semfp.embedding.export import export_gguf
 from semfp.embedding.job import EmbedRequest, embed
-from semfp.embedding.recipe import Recipe
 from semfp.events import run
 from semfp.keys import vault
 from semfp.suspects.gguf_file import GgufFile
 from semfp.suspects.interface import Query, Reply
 from semfp.workspace import Workspace
 from support import secret_service
-from support.tiny_model import build_tiny_model
+from support.tiny_model import QUICK_RECIPE, build_tiny_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -76,7 +75,7 @@ def world(tiny_model, tmp_path_factory):
             model=str(tiny_model),
             out=folder / name,
             recipient=f"{name.title()} Ltd",
-            recipe=Recipe(epochs=0.3),
+            recipe=QUICK_RECIPE,
         )
         profile = run(embed(workspace, request)).profile
         files[name] = run(export_gguf(request.out, "Q8_0", folder / f"{name}.gguf")).path

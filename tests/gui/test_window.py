@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QMessageBox
 
 from semfp.audit.store import AuditStore
 from semfp.demo import run_demo
-from semfp.embedding.recipe import Recipe
 from semfp_gui.pages import start
 from support.programs import output_of
 from support.suspects import completion, fake_api, replaying
+from support.tiny_model import QUICK_RECIPE
 
 
 class User:
@@ -206,7 +206,7 @@ def test_with_no_keyring_the_window_asks_for_a_passphrase(
 
 
 def test_the_demo_runs_from_the_first_screen(qtbot, open_window, tiny_model, tmp_path, monkeypatch):
-    small = partial(run_demo, model=str(tiny_model), recipe=Recipe(epochs=0.3))
+    small = partial(run_demo, model=str(tiny_model), recipe=QUICK_RECIPE)
     monkeypatch.setattr(start, "run_demo", small)
     user = User(qtbot, open_window(tmp_path))
     user.click(user.window.start.demo_button)

@@ -133,7 +133,7 @@ def _fingerprints(workspace: Workspace, request: AuditRequest) -> list[Fingerpri
 
 
 def _shares_audits(first: Fingerprint, second: Fingerprint) -> bool:
-    own = {"recipient", "weight_table_sha256"}
+    own = {"recipient", "weight_table_sha256", "off_domain_prompts_sha256"}
     return first.profile.model_dump(exclude=own) == second.profile.model_dump(exclude=own)
 
 
