@@ -12,7 +12,7 @@ from semfp_gui.pages.fingerprints import FingerprintsPage
 from semfp_gui.pages.keys import KeysPage
 from semfp_gui.pages.start import StartPage
 from semfp_gui.pages.verify import VerifyPage
-from semfp_gui.widgets.basics import holding, row
+from semfp_gui.widgets.basics import holding, named, row
 from semfp_gui.widgets.dialogs import PassphrasePrompt
 
 
@@ -35,7 +35,7 @@ class MainWindow(QMainWindow):
             "Audits": self.audits,
             "Verify": self.verify,
         }
-        self.navigation = QListWidget(accessibleName="Pages")
+        self.navigation = named("Pages", QListWidget())
         self.navigation.setProperty("role", "navigation")
         self.navigation.setFixedWidth(150)
         stack = QStackedWidget()

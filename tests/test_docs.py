@@ -13,14 +13,14 @@ import numpy as np
 import pytest
 import safetensors.numpy
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from support import command_reference
-from support.suspects import audit_of
 from tokenizers import Tokenizer
 
 from semfp.audit.store import AuditStore, unpack_expected
 from semfp.watermark.profile import Profile, derive_colouring, derive_commitment, derive_seed
 from semfp.watermark.sequential import Spending
 from semfp.watermark.tail import NullDistribution
+from support import command_reference
+from support.suspects import audit_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -39,7 +39,9 @@ def profile_hash(profile):
 
 def is_green(colour_key, previous, token):
     block = previous.to_bytes(8, "big") + (token // 16).to_bytes(8, "big")
-    return Cipher(algorithms.AES(colour_key), modes.ECB()).encryptor().update(block)[token % 16] < 64
+    return (
+        Cipher(algorithms.AES(colour_key), modes.ECB()).encryptor().update(block)[token % 16] < 64
+    )
 
 
 def counted_pairs(tokenizer, prompt, text):
@@ -63,12 +65,17 @@ def weight(statistic, seen, expected, mass, c):
 
 
 def by_pair(pairs, amounts):
-    return Counter({divmod(p, 2**32): a for p, a in zip(pairs.tolist(), amounts.tolist(), strict=True)})
+    return Counter(
+        {divmod(p, 2**32): a for p, a in zip(pairs.tolist(), amounts.tolist(), strict=True)}
+    )
 
 
 def test_the_vectors_follow_from_the_page_and_from_the_app():
     key, profile = bytes.fromhex(VECTORS["key"]), Profile.parse(json.dumps(VECTORS["profile"]))
-    seed, digest = derive(key, "seed", bytes.fromhex(VECTORS["id"])), profile_hash(VECTORS["profile"])
+    seed, digest = (
+        derive(key, "seed", bytes.fromhex(VECTORS["id"])),
+        profile_hash(VECTORS["profile"]),
+    )
     colour_key = derive(seed, "colours", digest)
     assert digest.hex() == VECTORS["profile_sha256"] == profile.digest()
     assert seed.hex() == VECTORS["seed"] == derive_seed(key, VECTORS["id"]).hex()

@@ -7,9 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDoubleSpinBox,
     QLineEdit,
-    QSpinBox,
     QTabWidget,
     QWidget,
 )
@@ -32,6 +30,7 @@ from semfp_gui.widgets.basics import (
     form,
     holding,
     label,
+    number_box,
     offer,
     row,
 )
@@ -61,7 +60,7 @@ class AuditForm(QWidget):
             fields.setContentsMargins(12, 10, 12, 10)
             self.kind.addTab(holding(fields), name)
 
-        self.max_queries = QSpinBox(maximum=MAX_QUERIES, specialValueText="Automatic")
+        self.max_queries = number_box(MAX_QUERIES, "Automatic")
         self.until = QComboBox()
         for until in get_args(Until):
             self.until.addItem(STOPPING_RULES[until], until)
@@ -76,7 +75,7 @@ class AuditForm(QWidget):
         self.prompts = PathField(
             lambda: choose_file(self, "Prompts", "Prompts (*.txt *.jsonl)"), "The fingerprint's own"
         )
-        self.price = QDoubleSpinBox(maximum=10_000, specialValueText="Not set")
+        self.price = number_box(10_000, "Not set", decimals=2)
         advanced = card(
             row(
                 form(
@@ -129,7 +128,7 @@ class AuditForm(QWidget):
             fingerprint=self.fingerprint.currentText(),
             all_copies=self.all_copies.isChecked(),
             prompts=prompts,
-            max_queries=self.max_queries.value() or None,
+            max_queries=int(self.max_queries.value()) or None,
             until=self.until.currentData(),
             alpha=self.alpha.currentData(),
             statistic=self.statistic.currentData(),

@@ -20,6 +20,7 @@ from semfp_gui.widgets.basics import (
     column,
     form,
     label,
+    number_box,
     offer,
     row,
 )
@@ -45,8 +46,8 @@ class EmbedPage(QWidget):
         self.out = PathField(
             lambda: choose_folder(self, "A folder for the marked model"), "A new or empty folder"
         )
-        self.minutes = QDoubleSpinBox(decimals=1, maximum=100_000, suffix=" minutes")
-        self.minutes.setSpecialValueText("None")
+        self.minutes = number_box(100_000, "None", decimals=1)
+        self.minutes.setSuffix(" minutes")
         self.delta = QDoubleSpinBox(decimals=1, minimum=0.5, maximum=20, singleStep=0.5)
         self.delta.setValue(Recipe().delta)
         self.delta.setToolTip("Higher is found in fewer replies, and changes answers more.")

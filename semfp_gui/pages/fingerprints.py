@@ -18,6 +18,7 @@ from semfp_gui.widgets.basics import (
     column,
     holding,
     label,
+    named,
     row,
 )
 from semfp_gui.widgets.dialogs import choose_destination, choose_folder
@@ -38,7 +39,7 @@ class FingerprintsPage(QStackedWidget):
         self.listing = Listing(["Fingerprint", "Model", "Domain", "Recipient", "Key", "Created"], 1)
         self.folder = PathField(lambda: choose_folder(self, "The model"), "A model folder")
         self.listing.itemSelectionChanged.connect(self._offer_selected_folder)
-        self.quantisation = QComboBox(accessibleName="Quantisation")
+        self.quantisation = named("Quantisation", QComboBox())
         self.quantisation.addItems(QUANTISATIONS)
         self.quantisation.setCurrentText("Q4_K_M")
         self.export_button = button("Export…", self._export)

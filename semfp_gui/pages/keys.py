@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Key
 from semfp_gui.bridge import as_job
-from semfp_gui.widgets.basics import Listing, button, column, label, row
+from semfp_gui.widgets.basics import Listing, button, column, label, named, row
 from semfp_gui.widgets.job_bar import JobBar
 
 _PLACES = {"keyring": "The system keyring", "vault": "The workspace's encrypted vault"}
@@ -16,7 +16,7 @@ class KeysPage(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.name = QLineEdit(placeholderText="A name for the new key", accessibleName="Key name")
+        self.name = named("Key name", QLineEdit(placeholderText="A name for the new key"))
         self.name.returnPressed.connect(self._create)
         self.create_button = button("Create key", self._create, primary=True)
         self.bar = JobBar()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSizeF, Qt
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QSplitter, QWidget
 
 from semfp.audit.looks import Look
@@ -14,10 +14,11 @@ from semfp.audit.wording import Summary, summarise
 from semfp.events import Event
 from semfp.suspects.interface import Reply
 from semfp.workspace import Workspace
-from semfp_gui.widgets.basics import STRETCH, card, column, holding, label, row
+from semfp_gui.widgets.basics import STRETCH, card, column, holding, label, named, row
 from semfp_gui.widgets.plots import ZPlot
 from semfp_gui.widgets.replies import RepliesPane
 
+_MOST_DETAIL_LINES = 8
 _FIGURES = {
     "Score (Z)": "How strongly the replies favour the key's green tokens. Chance gives about 0.",
     "Boundary": "The score at which the verdict becomes “detected”.",
@@ -43,10 +44,10 @@ class AuditDisplay(QWidget):
         self.standing: Standing | None = None
 
         self.headline = label(role="heading")
-        self.details = QPlainTextEdit(readOnly=True, accessibleName="About the verdict")
+        self.details = named("About the verdict", QPlainTextEdit(readOnly=True))
         self.details.setStyleSheet("QPlainTextEdit { background: transparent; border: none; }")
         self.details.document().setDocumentMargin(0)
-        self.details.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 4)
+        self.details.document().documentLayout().documentSizeChanged.connect(self._fit_details)
         self._banner = QFrame()
         layout = column(self.headline, self.details)
         layout.setContentsMargins(16, 10, 10, 8)
@@ -110,6 +111,10 @@ class AuditDisplay(QWidget):
         for figure, value in zip(self._figures.values(), values, strict=True):
             figure.setText(value)
         self._show_summary(summarise(self.audit, standing) if standing.matches else _COLLECTING)
+
+    def _fit_details(self, size: QSizeF) -> None:
+        lines = min(max(2, round(size.height())), _MOST_DETAIL_LINES)  # The height counts lines.
+        self.details.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 4)
 
     def _show_summary(self, summary: Summary) -> None:
         self.headline.setText(summary.headline)

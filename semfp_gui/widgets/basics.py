@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
     QComboBox,
+    QDoubleSpinBox,
     QFormLayout,
     QFrame,
     QHBoxLayout,
@@ -26,6 +28,7 @@ from PySide6.QtWidgets import (
 from semfp.errors import InputError
 
 STRETCH = None
+Widget = TypeVar("Widget", bound=QWidget)
 Item = QWidget | QLayout | None
 
 
@@ -34,6 +37,18 @@ def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget
+
+
+def named(name: str, widget: Widget) -> Widget:
+    """For screen readers, where no label stands beside the widget."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def number_box(maximum: float, at_zero: str, decimals: int = 0) -> QDoubleSpinBox:
+    widget = QDoubleSpinBox(decimals=decimals, maximum=maximum)
+    widget.setSpecialValueText(at_zero)
     return widget
 
 
@@ -117,6 +132,7 @@ class Listing(QTableWidget):
                 self.setItem(number, position, QTableWidgetItem(text))
         self.model().blockSignals(False)
         self.reset()
+        self.horizontalHeader().resizeSections()
         self.selectRow(0)
 
 

@@ -20,7 +20,8 @@ class JobBar(QWidget):
         self._on_success: Callable[[Any], str | None] = str
         self._budget = 1
         self._stage = label(wrap=False)
-        self._progress = QProgressBar(textVisible=False, maximumHeight=10)
+        self._progress = QProgressBar(textVisible=False)
+        self._progress.setMaximumHeight(10)
         self.pause_button = button("Pause", self._toggle_pause)
         self.cancel_button = button("Cancel", self._cancel)
         self._while_busy = holding(

@@ -13,7 +13,7 @@ from semfp.suspects.interface import Reply
 from semfp.workspace import Workspace
 from semfp_gui import theme
 from semfp_gui.bridge import JobRunner, as_job
-from semfp_gui.widgets.basics import as_list
+from semfp_gui.widgets.basics import as_list, named
 
 _Index = QModelIndex | QPersistentModelIndex
 _TITLES = ("No.", "Prompt", "Tokens", "Reply was", "Z after")
@@ -58,14 +58,14 @@ class RepliesPane(QSplitter):
         self._unlocking.succeeded.connect(self._on_unlocked)
         self._unlocking.failed.connect(self._show_without_colours)
 
-        self.table = QTableView(accessibleName="Replies")
+        self.table = named("Replies", QTableView())
         self.table.setModel(self._model)
         as_list(self.table, widest_column=1)
         self.table.verticalHeader().setDefaultSectionSize(24)
         for position, width in ((0, 55), (2, 60), (3, 90), (4, 60)):
             self.table.setColumnWidth(position, width)
         self.table.selectionModel().currentRowChanged.connect(self._show_selected)
-        self.detail = QTextEdit(readOnly=True, accessibleName="The selected reply")
+        self.detail = named("The selected reply", QTextEdit(readOnly=True))
         self.detail.setPlaceholderText("Select a reply to see its green and red tokens.")
         self.addWidget(self.table)
         self.addWidget(self.detail)

@@ -128,9 +128,12 @@ def _why_inconclusive(standing: Standing) -> tuple[str, list[str]]:
         return "Inconclusive: the score is raised, but has not reached the boundary.", [
             "That is not a detection. Extending the audit may settle it."
         ]
+    advice = "Extend the audit to collect more."
+    if 2 * standing.replies["usable"] < standing.queries:
+        advice = "Most replies were of no use, so more of the same may not settle it."
     return "Inconclusive: no sign of the fingerprint, but too little usable text to be sure.", [
         f"“Not detected” needs enough text to find a copy {DILUTION} times weaker than the "
-        "released model. Extend the audit to collect more.",
+        f"released model. {advice}",
         *_ruled_out(standing),
     ]
 

@@ -55,7 +55,7 @@ class Distiller:
         head = model.get_output_embeddings()
         if not (self._frozen_layers and isinstance(head, nn.Linear) and head.bias is None):
             raise InputError(f"semfp cannot train a {type(model).__name__} of this shape.")
-        self._teacher_head = head.weight
+        self._teacher_head: Tensor = head.weight
 
     @torch.no_grad()
     def study(self, example: Example) -> Lesson:

@@ -101,7 +101,7 @@ def _stored_type(dimensions: int) -> np.dtype[Any]:
 
 def _interleave_rotary_halves(tensor: torch.Tensor, head_size: int) -> torch.Tensor:
     """transformers rotates a head's two halves together; llama.cpp rotates adjacent rows."""
-    return tensor.unflatten(0, (-1, 2, head_size // 2)).transpose(1, 2).flatten(0, 2)
+    return torch.unflatten(tensor, 0, (-1, 2, head_size // 2)).transpose(1, 2).flatten(0, 2)
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any], head_size: int) -> None:

@@ -65,7 +65,7 @@ def train(
     tokenizer = OwnerTokenizer((folder / "tokenizer.json").read_bytes())
     encoder = ChatEncoder(AutoTokenizer.from_pretrained(folder, trust_remote_code=False), tokenizer)
     try:
-        model = load_model(folder, dtype).to(device)  # type: ignore[arg-type]
+        model = load_model(folder, dtype).to(device)
         distiller = Distiller(model, tokenizer.special_tokens, recipe)
         inside, outside = yield from _study(distiller, encoder, domain, clock)
         table = _weight_table(distiller, inside, outside, tokenizer, request.temperature)

@@ -80,11 +80,11 @@ class Model:
 
     def metadata(self, key: str) -> str:
         value = ctypes.create_string_buffer(256)
-        native.llama_model_meta_val_str(self.handle, key.encode(), value, len(value))  # type: ignore[arg-type]
+        native.llama_model_meta_val_str(self.handle, key.encode(), value, len(value))
         return value.value.decode(errors="replace")
 
     def ends_reply(self, token: int) -> bool:
-        return native.llama_vocab_is_eog(self._vocabulary, token)
+        return bool(native.llama_vocab_is_eog(self._vocabulary, token))
 
     def _render(self, prompt: str) -> str:
         assert self._template
@@ -104,7 +104,7 @@ class Model:
     def _token_text(self, token: int) -> str:
         if token < 0:
             return ""
-        return native.llama_vocab_get_text(self._vocabulary, token).decode(errors="replace")
+        return str(native.llama_vocab_get_text(self._vocabulary, token), errors="replace")
 
 
 class Context:
@@ -176,7 +176,7 @@ def unnormalised_probabilities(
     logits -= logits.max(axis=-1, keepdims=True)
     logits *= 1 / temperature
     np.maximum(logits, -60, out=logits)  # Denormal results are many times slower.
-    return np.exp(logits, out=logits)  # type: ignore[no-any-return]
+    return np.exp(logits, out=logits)
 
 
 def _usable_cores() -> int:

@@ -90,7 +90,10 @@ class WeightTable:
 
     @cached_property
     def _shares(self) -> NDArray[np.int64]:
-        return self.mass.amounts // self.domain_counts[previous_of(self.mass.pairs)]
+        shares: NDArray[np.int64] = (
+            self.mass.amounts // self.domain_counts[previous_of(self.mass.pairs)]
+        )
+        return shares
 
     @cached_property
     def _domain_log_odds(self) -> NDArray[np.float64]:

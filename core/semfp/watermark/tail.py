@@ -73,7 +73,7 @@ def _solve_tilt(
     for _ in range(100):
         green = expit(log_odds + tilt * weights)
         shortfall = score - counts @ (weights * green)
-        variance = counts @ (weights**2 * green * (1 - green))
+        variance = float(counts @ (weights**2 * green * (1 - green)))
         if tilt > 0 and shortfall**2 <= 1e-18 * variance:
             break
         low, high = (tilt, high) if shortfall > 0 else (low, tilt)
