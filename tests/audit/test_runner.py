@@ -140,6 +140,14 @@ def test_a_marked_file_cannot_stand_in_for_the_unmarked_model(workspace, world):
         audit_of(workspace, world.replies["north"], statistic="model")
 
 
+def test_the_unmarked_model_reads_replies_of_any_length(workspace, world):
+    text = max(world.replies["north"], key=len)
+    replies = ["", text, "de", "", " ".join(world.replies["north"]), ""]
+    prompts = [f"Une question assez longue, la {number}" for number in range(6)]
+    standing = audit_of(workspace, replies, statistic="model", prompts=prompts, until="budget")
+    assert (standing.queries, standing.replies["empty"]) == (6, 4)
+
+
 def test_without_the_unmarked_model_the_table_is_used(workspace, world):
     assert audit_of(workspace, ["un"], statistic=None).plan.statistic == "model"
     workspace.reference(workspace.fingerprint("north").profile).unlink()

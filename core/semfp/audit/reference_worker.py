@@ -37,6 +37,9 @@ def expected_pairs(
     answer = None
     while True:
         prompt, reply, counted = yield answer
+        if not len(counted):  # Nothing would be decoded, so the cache must not be said to hold it.
+            answer = PairAmounts.total([])
+            continue
         prompt_tokens = model.prompt_tokens(prompt)[-_MAX_PROMPT_TOKENS:]
         same = (old == new for old, new in zip(cached, prompt_tokens, strict=False))
         position = sum(takewhile(bool, same))  # The template's opening, usually.
