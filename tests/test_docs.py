@@ -24,7 +24,12 @@ from support.suspects import audit_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-VECTORS = json.loads((ROOT / "docs/scheme.md").read_text("utf-8").split("```json")[1].strip("`\n"))
+SCHEME = (ROOT / "docs/scheme.md").read_text("utf-8")
+VECTORS = json.loads(SCHEME.split("```json")[1].strip("`\n"))
+CONSTANTS = {
+    name: [float(cell) for cell in cells.split("|")]
+    for name, cells in re.findall(r"\| `(table|model)` \|(.*)\|", SCHEME)
+}
 
 
 def derive(secret, label, context):
@@ -59,9 +64,9 @@ def counted_pairs(tokenizer, prompt, text):
 
 
 def weight(statistic, seen, expected, mass, c):
-    a, b, u, v = {"table": (0.25, 64, 0.5, 1.5), "model": (1.5, 24, 0.125, 0.5)}[statistic]
-    excess, m = (seen - expected) / (1024 * a + expected + seen / 16), mass / 1024
-    return max(-1023, min(1023, round(64 * excess * (c / (c + b)) * ((m + u) / (m + v)))))
+    r, a, k, b, u, v = CONSTANTS[statistic]
+    excess, m = (seen - r * expected) / (1024 * a + expected + k * seen), mass / 1024
+    return round(64 * excess * (c / (c + b)) * ((m + u) / (m + v)))
 
 
 def by_pair(pairs, amounts):

@@ -36,7 +36,7 @@ def orders_of(bench, copy, suspect):
         return orderings.shuffled(pool(copy, 200), ORDERS)
     if isinstance(suspect, int):
         return orderings.mixed(pool(copy, 200), pool("unmarked", 1000), suspect, ORDERS)
-    return orderings.shuffled(pool(weakened(bench, copy, suspect), 150), ORDERS)
+    return orderings.shuffled(pool(weakened(bench, copy, suspect), 200), ORDERS)
 
 
 def sizes(bench, copy, suspect):

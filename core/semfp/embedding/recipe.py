@@ -10,7 +10,7 @@ _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class Recipe(Record):
-    delta: Annotated[float, Field(gt=0, le=20)] = 3.0  # Added to the teacher's green logits.
+    delta: Annotated[float, Field(gt=0, le=20)] = 2.0  # Added to the teacher's green logits.
     regulariser_weight: _Positive = 1.0  # λ
     # The whole job ends within `minutes`, or after `epochs` passes over the domain's text if that
     # comes first. Downloads and pauses do not count.

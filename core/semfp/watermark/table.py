@@ -90,10 +90,7 @@ class WeightTable:
 
     @cached_property
     def _shares(self) -> NDArray[np.int64]:
-        shares: NDArray[np.int64] = (
-            self.mass.amounts // self.domain_counts[previous_of(self.mass.pairs)]
-        )
-        return shares
+        return self.mass.amounts // self.domain_counts.take(previous_of(self.mass.pairs))
 
     @cached_property
     def _domain_log_odds(self) -> NDArray[np.float64]:

@@ -17,21 +17,26 @@ from semfp.watermark.table import UNIT, WeightTable
 # Where expected counts come from: the profile's table, or the unmarked model reading each reply.
 Statistic = Literal["table", "model"]
 
-MAX_WEIGHT = 1023
 _SCALE = 64
+MAX_WEIGHT = 256  # The scale over the least saturation.
 
 
 @dataclass(frozen=True)
 class _Constants:
     """Stored audits depend on these. Other values need a new name in `Statistic`."""
 
+    trust: float  # Below 1, since a suspect may have drifted from the unmarked model.
     smoothing: float  # Added to the expected count, so that one rare pair cannot dominate.
+    saturation: float  # Nor can one that is written very often.
     half_learned_count: int  # Of the previous token, in the training text.
     least_mass: float  # A pair that the table lacks still counts least_mass / full_mass.
     full_mass: float
 
 
-_CONSTANTS = {"table": _Constants(0.25, 64, 0.5, 1.5), "model": _Constants(1.5, 24, 0.125, 0.5)}
+_CONSTANTS = {
+    "table": _Constants(0.375, 0.25, 0.375, 96, 0.125, 0.25),
+    "model": _Constants(0.75, 1.0, 0.25, 40, 0.125, 0.25),
+}
 
 
 def weigh(
@@ -44,8 +49,9 @@ def weigh(
     """Uses only + − × ÷, which IEEE 754 makes the same on every machine. Counts are in `UNIT`s."""
     constants = _CONSTANTS[statistic]
     count, mass = table.domain_counts[previous_of(pairs)], table.mass.at(pairs) / UNIT
-    excess = (seen - expected) / (UNIT * constants.smoothing + expected + seen / 16)
+    scale = UNIT * constants.smoothing + expected + constants.saturation * seen
+    excess = (seen - constants.trust * expected) / scale
     practice = count / (count + constants.half_learned_count)
     exposure = (mass + constants.least_mass) / (mass + constants.full_mass)
-    weights = np.rint(_SCALE * excess * practice * exposure)
-    return weights.clip(-MAX_WEIGHT, MAX_WEIGHT).astype(np.int64)  # type: ignore[no-any-return]
+    weights: NDArray[np.int64] = np.rint(_SCALE * excess * practice * exposure).astype(np.int64)
+    return weights
