@@ -1,6 +1,5 @@
 """Three recipients' real models, and a merge of two, each tested against all three copies."""
 
-import weakening
 from bench import COPIES, Bench, print_row
 
 from semfp.suspects.gguf_file import GgufFile
@@ -8,11 +7,10 @@ from semfp.suspects.gguf_file import GgufFile
 
 def main():
     bench = Bench(__doc__)
-    folders = [bench.folder(copy) for copy in COPIES]
-    if not bench.folder("a+b").exists():
-        weakening.average(*folders[:2], bench.folder("a+b"))
+    for copy in COPIES:
+        bench.embedding_seconds(copy)
     print_row("Suspect", "Replies", *(f"Copy {copy}" for copy in COPIES))
-    for model in (*COPIES, "a+b"):
+    for model in (*COPIES, bench.averaged("a", "b")):
         suspect = GgufFile(bench.gguf(model, "Q5_0"))
         settings = {"all_copies": True, "until": "verdict", "max_queries": 300}
         standing = bench.audit(f"attribution of {model}", suspect, "a", **settings)

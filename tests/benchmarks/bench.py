@@ -9,6 +9,8 @@ import os
 import time
 from pathlib import Path
 
+import weakening
+
 from semfp.audit.planning import AuditRequest
 from semfp.audit.runner import audit, resume
 from semfp.audit.store import AuditStore, unpack_expected
@@ -16,6 +18,7 @@ from semfp.demo import MODEL
 from semfp.embedding.export import export_gguf
 from semfp.embedding.job import EmbedRequest, embed
 from semfp.embedding.model_folder import find_model
+from semfp.embedding.recipe import Recipe
 from semfp.events import run
 from semfp.prompt_lists import read_prompts
 from semfp.suspects.gguf_file import GgufFile
@@ -23,8 +26,8 @@ from semfp.watermark.profile import derive_colouring
 from semfp.watermark.reading import read_replies
 from semfp.workspace import Workspace
 
-# Each copy has a key of its own, and the default recipe.
-COPIES = ("a", "b", "c")
+# Each copy has a key of its own and the default recipe, with this limit in minutes.
+COPIES = {"a": None, "b": None, "c": 4.0}
 
 
 class Bench:
@@ -54,7 +57,12 @@ class Bench:
             if copy not in [key.name for key in self.workspace.keys()]:  # noqa: SIM118
                 self.workspace.create_key(copy)
             request = EmbedRequest(
-                name=copy, key=copy, model=MODEL, out=self.work / copy, recipient=copy.upper()
+                name=copy,
+                key=copy,
+                model=MODEL,
+                out=self.work / copy,
+                recipient=copy.upper(),
+                recipe=Recipe(minutes=COPIES[copy]),
             )
             started = time.monotonic()
             run(embed(self.workspace, request))
@@ -105,6 +113,19 @@ class Bench:
         readings = read_replies(tokenizer, [r.prompt for r in replies], [r.text for r in replies])
         expected = map(unpack_expected, self.store.packed_expectations(plan.id))
         return list(zip(readings, expected, strict=True))
+
+    def marked_replies(self):
+        """1,000 from marked models. The other benchmarks collect the same ones."""
+        audits = [self.collect(copy, copy, 200) for copy in ("a", "b")]
+        audits += [self.collect(self.averaged(copy), copy, 200) for copy in ("a", "b")]
+        audits += [self.collect(copy, copy, 100, "Q4_0") for copy in ("a", "b")]
+        return [reply for standing in audits for reply in self.scored_replies(standing)]
+
+    def averaged(self, copy, other="unmarked"):
+        name = f"{copy}-averaged" if other == "unmarked" else f"{copy}+{other}"
+        if not self.folder(name).exists():
+            weakening.average(self.folder(copy), self.folder(other), self.folder(name))
+        return name
 
     def table_and_colouring(self, copy):
         fingerprint = self.workspace.fingerprint(copy)

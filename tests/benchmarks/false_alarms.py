@@ -45,7 +45,7 @@ def main():
 
     for name, statistics, replies in (
         ("the unmarked model", ("table", "model"), partial(collected, "unmarked")),
-        ("a model marked with another key", ("table", "model"), partial(collected, "a")),
+        ("models marked with other keys", ("table", "model"), bench.marked_replies),
         ("one paragraph, repeated", ("table",), paragraph),
         ("loops", ("table",), loops),
     ):

@@ -49,7 +49,7 @@ def main():
     negatives = {
         "unmarked": bench.collect("unmarked", "a", REPLIES),
         "a under b": bench.audit("a under b", GgufFile(bench.gguf("a", "Q4_0")), "b", **other_key),
-        **{f"{c} in English": bench.collect(c, c, REPLIES, "Q4_0", "en") for c in COPIES[:2]},
+        **{f"{c} in English": bench.collect(c, c, REPLIES, "Q4_0", "en") for c in ("a", "b")},
     }
     print_row("Suspect", "Replies", "Verdict", "Highest Z", "Last Z")
     for name, standing in negatives.items():

@@ -16,10 +16,10 @@ STATISTICS = ("table", "model")
 
 
 def weakened(bench, copy, how):
+    if how == "averaged":
+        return bench.averaged(copy)
     name, marked = f"{copy}-{how}", bench.folder(copy)
-    if how == "averaged" and not bench.folder(name).exists():
-        weakening.average(marked, bench.folder("unmarked"), bench.folder(name))
-    if how == "fine-tuned" and not bench.folder(name).exists():
+    if not bench.folder(name).exists():
         lines = (bench.data / "prompts-fr.jsonl").read_text("utf-8").split("\n")
         chats = [row for row in map(json.loads, filter(None, lines)) if "response" in row]
         weakening.fine_tune(marked, chats, bench.folder(name))

@@ -54,7 +54,7 @@ def seconds(work):
 
 def main():
     bench = Bench(__doc__)
-    pools = [bench.scored_replies(bench.collect(model, "a", 1000)) for model in ("unmarked", "a")]
+    pools = [bench.scored_replies(bench.collect("unmarked", "a", 1000)), bench.marked_replies()]
     texts = [reading.text for pool in pools for reading, _ in pool if len(reading.tokens) > 2]
     scoring(bench, texts)
     os.environ["PYTHONPATH"] = str(Path(__file__).parent)
