@@ -14,8 +14,8 @@ from semfp.embedding.export import export_gguf
 from semfp.embedding.job import EmbedRequest, embed
 from semfp.events import run
 from semfp.keys import vault
-from semfp.suspects.gguf_file import GgufFile
 from semfp.suspects.interface import Query, Reply
+from semfp.suspects.local.gguf_file import GgufFile
 from semfp.workspace import Workspace
 from support import secret_service
 from support.tiny_model import QUICK_RECIPE, build_tiny_model

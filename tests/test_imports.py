@@ -9,7 +9,7 @@ from semfp.audit.runner import audit
 from semfp.events import run
 from semfp.reports.verifier import verify_report
 from semfp.reports.writer import write_report
-from semfp.suspects.gguf_file import GgufFile
+from semfp.suspects.local.gguf_file import GgufFile
 from semfp.workspace import Workspace
 import semfp_gui.app
 

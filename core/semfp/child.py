@@ -4,18 +4,20 @@ Arguments travel through a pipe, so a secret is never on a command line. A gener
 advances only when the parent asks, which is what pauses it.
 """
 
+import faulthandler
 import importlib
 import os
 import pickle
 import queue
+import re
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Generator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, Any, Self
 
 from semfp.control import Control
@@ -23,6 +25,7 @@ from semfp.errors import SemfpError
 
 _SECRET_VARIABLES = ("SEMFP_PASSPHRASE", "SEMFP_API_KEY")
 _CANCEL_POLL_S = 0.05
+_LIMITED = "Under a time limit: "
 # Stops glibc from handing each large array back to the system, only to fault it in again.
 _ALLOCATOR_SETTINGS = {"MALLOC_MMAP_THRESHOLD_": str(2**28), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 
@@ -101,11 +104,25 @@ class Child:
 
     def _describe_crash(self) -> str:
         status = self._process.wait()
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 600))
-        last_words = " ".join(self._log.read().decode(errors="replace").splitlines()[-3:])
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 50_000))
+        log = self._log.read().decode(errors="replace")
+        if late := re.search(rf"{_LIMITED}(.*)\nTimeout \(", log.replace("\r", "")):
+            return f"{late[1]} ran for too long, and was stopped."
+        last_words = " ".join(re.sub(f"{_LIMITED}.*\n", "", log)[-600:].splitlines()[-3:])
         cause = f"exit status {status}" if status >= 0 else signal.strsignal(-status)
         hint = " The computer may have run out of memory." if status == -9 else ""
         return f"The worker process stopped unexpectedly ({cause}).{hint} {last_words}".strip()
+
+
+@contextmanager
+def time_limit(seconds: float, what: str) -> Iterator[None]:
+    """End this child if the block overruns, even in native code. The parent says why."""
+    print(_LIMITED + what, file=sys.__stderr__, flush=True)
+    faulthandler.dump_traceback_later(seconds, exit=True, file=2)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 class _PipeClosed:

@@ -16,7 +16,7 @@ from semfp.embedding.job import EmbedRequest, embed
 from semfp.embedding.recipe import Recipe
 from semfp.events import Job, Step
 from semfp.reports.writer import write_report
-from semfp.suspects.gguf_file import GgufFile
+from semfp.suspects.local.gguf_file import GgufFile
 from semfp.workspace import Workspace
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

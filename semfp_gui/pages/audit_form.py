@@ -1,5 +1,6 @@
 """Describing a new audit."""
 
+from dataclasses import replace
 from typing import get_args
 
 from PySide6.QtCore import Signal
@@ -8,18 +9,17 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QLineEdit,
-    QTabWidget,
+    QScrollArea,
     QWidget,
 )
 
 from semfp.audit.plan import MAX_QUERIES, Until
 from semfp.audit.planning import AuditRequest, estimate
+from semfp.audit.spend_cap import SpendCap
 from semfp.audit.wording import STOPPING_RULES, one_in
 from semfp.errors import InputError, SemfpError
-from semfp.prompt_lists import read_prompts
-from semfp.suspects.gguf_file import GgufFile
-from semfp.suspects.interface import Suspect
-from semfp.suspects.openai_api import OpenAiApi
+from semfp.lists.prompts import read_prompts
+from semfp.suspects.api.connection import Pace
 from semfp.workspace import Workspace
 from semfp_gui.widgets.basics import (
     STRETCH,
@@ -34,12 +34,13 @@ from semfp_gui.widgets.basics import (
     offer,
     row,
 )
-from semfp_gui.widgets.dialogs import choose_file
+from semfp_gui.widgets.dialogs import LIST_FILES, choose_file
+from semfp_gui.widgets.suspect_picker import SuspectPicker
 
 
 class AuditForm(QWidget):
     left = Signal()
-    submitted = Signal(object, object, str)  # The request, the suspect and its API key.
+    submitted = Signal(object, object)  # The request and the suspect.
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -49,16 +50,7 @@ class AuditForm(QWidget):
         self.all_copies.setChecked(True)
         self.case = QLineEdit(placeholderText="Optional: the investigation that this belongs to")
 
-        self.file = PathField(lambda: choose_file(self, "The suspect", "GGUF models (*.gguf)"))
-        self.url = QLineEdit(placeholderText="https://example.com/v1")
-        self.api_model = QLineEdit(placeholderText="Needed if the service has several")
-        self.credential = QLineEdit(placeholderText="Used for this audit, and not stored")
-        self.credential.setEchoMode(QLineEdit.EchoMode.Password)
-        self.kind = QTabWidget()
-        api = form(("Address", self.url), ("Model", self.api_model), ("API key", self.credential))
-        for name, fields in (("A GGUF file", form(("File", self.file))), ("An API", api)):
-            fields.setContentsMargins(12, 10, 12, 10)
-            self.kind.addTab(holding(fields), name)
+        self.picker = SuspectPicker(workspace, self._pace)
 
         self.max_queries = number_box(MAX_QUERIES, "Automatic")
         self.until = QComboBox()
@@ -73,20 +65,29 @@ class AuditForm(QWidget):
         self.statistic.addItem("The unmarked model, if at hand", None)
         self.statistic.addItem("The table (less computing)", "table")
         self.prompts = PathField(
-            lambda: choose_file(self, "Prompts", "Prompts (*.txt *.jsonl)"), "The fingerprint's own"
+            lambda: choose_file(self, "Prompts", LIST_FILES), "The fingerprint's own"
         )
         self.price = number_box(10_000, "Not set", decimals=2)
+        self.max_spend = number_box(1_000_000, "No limit", decimals=2)
+        self.concurrency = number_box(256, "")
+        self.concurrency.setMinimum(1)
+        self.concurrency.setValue(Pace().most_at_once)
+        self.gap = number_box(86_400, "As fast as it allows")
+        self.gap.setSuffix(" seconds apart, on average")
         advanced = card(
             row(
                 form(
                     ("Most queries", self.max_queries),
                     ("Stopping rule", self.until),
                     ("Prompts", self.prompts),
+                    ("Requests at once", self.concurrency),
+                    ("Pace", self.gap),
                 ),
                 form(
                     ("Chance of a false detection", self.alpha),
                     ("Weights from", self.statistic),
                     ("Price of a million tokens", self.price),
+                    ("Most to spend", self.max_spend),
                 ),
             )
         )
@@ -104,30 +105,23 @@ class AuditForm(QWidget):
             button("‹ Audits", self.left.emit), label("New audit", "title", wrap=False), STRETCH
         )
         what = form(("Fingerprint", self.fingerprint), ("", self.all_copies), ("Case", self.case))
-        self.setLayout(
-            column(
-                title,
-                card(what, self.kind),
-                self.more,
-                advanced,
-                self.estimate,
-                row(self.start_button, STRETCH),
-                self.error,
-                STRETCH,
-            )
-        )
+        settings = QScrollArea(widgetResizable=True)
+        settings.setFrameShape(QScrollArea.Shape.NoFrame)
+        settings.setWidget(holding(column(card(what, self.picker), self.more, advanced, STRETCH)))
+        start = row(self.start_button, self.estimate)
+        start.setStretch(1, 1)
+        self.setLayout(column(title, settings, self.error, start))
 
     def showEvent(self, event: QShowEvent) -> None:
         offer(self.fingerprint, [each.name for each in self._workspace.fingerprints()])
         self._show_estimate()
 
-    def _request(self, prompts: list[str] | None = None) -> AuditRequest:
+    def _request(self) -> AuditRequest:
         if not self.fingerprint.currentText():
             raise InputError("There is no fingerprint to test for. Mark a model first.")
         return AuditRequest(
             fingerprint=self.fingerprint.currentText(),
             all_copies=self.all_copies.isChecked(),
-            prompts=prompts,
             max_queries=int(self.max_queries.value()) or None,
             until=self.until.currentData(),
             alpha=self.alpha.currentData(),
@@ -141,18 +135,17 @@ class AuditForm(QWidget):
         )
         self.estimate.setText("\n".join(each.describe(self.price.value()) for each in estimates))
 
-    def _suspect(self) -> Suspect:
-        if self.kind.currentIndex() == 0:
-            return GgufFile(self.file.path("the suspect's GGUF file"))
-        return OpenAiApi(self.url.text(), self.api_model.text(), self.credential.text())
+    def _pace(self) -> Pace:
+        return Pace(most_at_once=int(self.concurrency.value()), mean_gap_s=self.gap.value())
 
     def _submit(self) -> None:
         try:
             prompts = read_prompts(self.prompts.path("prompts")) if self.prompts.text() else None
-            request, suspect = self._request(prompts), self._suspect()
+            cap = SpendCap.if_set(self.max_spend.value() or None, self.price.value())
+            request = replace(self._request(), prompts=prompts, spend_cap=cap)
+            suspect = self.picker.suspect()
         except SemfpError as error:
             self.error.setText(str(error))
         else:
             self.error.clear()
-            self.submitted.emit(request, suspect, self.credential.text())
-            self.credential.clear()  # Or the next audit could send it to another service.
+            self.submitted.emit(request, suspect)

@@ -2,13 +2,16 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton, QSizePolicy, QWidget
 
 from semfp.audit import runner
 from semfp.audit.controls import run_control
-from semfp.audit.plan import DEFAULT_QUERIES, MAX_QUERIES, ControlKind, Until
+from semfp.audit.pasting import PastedCollection
+from semfp.audit.plan import DEFAULT_QUERIES, MAX_QUERIES, ControlKind
+from semfp.audit.store import Audit
 from semfp.audit.wording import CONTROL_NAMES, audit_name
 from semfp.control import Control
 from semfp.events import Event, Job
@@ -24,10 +27,9 @@ class AuditView(QWidget):
     left = Signal()
     control_requested = Signal(object)  # A `MakeJob`, to be run in a view of its own.
 
-    def __init__(self, workspace: Workspace, credential: str | None = None) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._credential = credential
         self.display, self.bar = AuditDisplay(workspace), JobBar()
         self.display.hide()
         self._title = label("Audit", "title", wrap=False)
@@ -70,7 +72,10 @@ class AuditView(QWidget):
         audit = self.display.audit
         has_replies = bool(audit and audit.status.queries)
         is_control = bool(audit and audit.plan.control_of)
-        self.resume_button.setEnabled(not busy and audit is not None and not is_control)
+        is_sealed = bool(
+            audit and audit.plan.suspect.kind == "pasted" and audit.state == "finished"
+        )
+        self.resume_button.setEnabled(bool(audit) and not (busy or is_control or is_sealed))
         self.resume_button.setText("Extend…" if audit and audit.state == "finished" else "Resume")
         self.controls_button.setEnabled(not busy and has_replies and not is_control)
         self.report_button.setEnabled(not busy and has_replies)
@@ -78,36 +83,40 @@ class AuditView(QWidget):
     def _resume(self) -> None:
         audit = self.display.audit
         assert audit
-        budget: int | None = None
-        until: Until | None = None
+        if audit.plan.suspect.kind == "pasted":
+            self.follow(PastedCollection(self._workspace, audit.id).seal)
+        elif (changes := self._ask_for_changes(audit)) is not None:
+            self.follow(partial(runner.resume, self._workspace, audit.id, **changes))
+
+    def _ask_for_changes(self, audit: Audit) -> dict[str, Any] | None:
+        """What it needs in order to go on. None if the user backs out."""
+        if audit.state == "finished" and audit.problem and (cap := audit.spend_cap):
+            limit, accepted = QInputDialog.getDouble(
+                self,
+                "Extend the audit",
+                "The most to spend in all:",
+                2 * cap.limit,
+                cap.limit,
+                decimals=2,
+            )
+            return {"spend_cap": cap.model_copy(update={"limit": limit})} if accepted else None
         if audit.state == "finished":
-            done, until = audit.status.queries, "budget"
+            done = audit.status.queries
             suggested = min(done + min(done, DEFAULT_QUERIES), MAX_QUERIES)
             budget, accepted = QInputDialog.getInt(
                 self, "Extend the audit", "Replies in all:", suggested, done, MAX_QUERIES
             )
-            if not accepted:
-                return
-        if self._has_credential():
-            resume = partial(runner.resume, self._workspace, audit.id, credential=self._credential)
-            self.follow(lambda control: resume(control, max_queries=budget, until=until))
+            return {"max_queries": budget, "until": "budget"} if accepted else None
+        if audit.plan.suspect.kind == "api" and "API key" in audit.problem + self.bar.error.text():
+            key = ask_secret(self, "A new API key, or nothing to use the saved one:")
+            return None if key is None else {"api_key": key}
+        return {}
 
     def _run_control(self, kind: ControlKind) -> None:
         assert self.display.audit
-        if kind != "off-domain" or self._has_credential():
-            arguments = (self._workspace, self.display.audit.id, kind)
-            self.control_requested.emit(
-                partial(run_control, *arguments, credential=self._credential)
-            )
-
-    def _has_credential(self) -> bool:
-        """False if the user is asked for it and backs out."""
-        assert self.display.audit
-        if self.display.audit.plan.suspect.kind == "gguf":
-            return True
-        if self._credential is None or self.display.audit.state == "failed":
-            self._credential = ask_secret(self, "The service's API key, if it needs one:")
-        return self._credential is not None
+        self.control_requested.emit(
+            partial(run_control, self._workspace, self.display.audit.id, kind)
+        )
 
     def _save_report(self) -> None:
         audit = self.display.audit

@@ -6,13 +6,16 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from semfp.audit import runner
+from semfp.audit.pasting import ChatPage, PastedCollection
 from semfp.audit.planning import AuditRequest
 from semfp.audit.store import Audit, AuditStore
 from semfp.audit.wording import VERDICT_NAMES, audit_name
 from semfp.suspects.interface import Suspect
 from semfp.workspace import Workspace
+from semfp_gui.bridge import as_job
 from semfp_gui.pages.audit_form import AuditForm
 from semfp_gui.pages.audit_view import AuditView
+from semfp_gui.pages.pasting import PastingPage
 from semfp_gui.widgets.basics import STRETCH, Listing, button, column, holding, label, row
 
 
@@ -46,6 +49,9 @@ class AuditsPage(QStackedWidget):
         self.setCurrentWidget(self.form)
 
     def open_audit(self, audit_id: str) -> None:
+        if self._store.audit(audit_id).is_being_pasted:
+            self._paste_into(PastedCollection(self._workspace, audit_id))
+            return
         for view in self._views:
             if view.bar.runner.busy and view.display.audit and view.display.audit.id == audit_id:
                 self.setCurrentWidget(view)
@@ -56,14 +62,25 @@ class AuditsPage(QStackedWidget):
         if self.listing.currentRow() >= 0:
             self.open_audit(self._listed[self.listing.currentRow()].id)
 
-    def _start(self, request: AuditRequest, suspect: Suspect, credential: str) -> None:
-        job = partial(runner.audit, self._workspace, request, suspect)
-        self._add_view(credential, came_from=self.form).follow(job)
+    def _start(self, request: AuditRequest, suspect: Suspect) -> None:
+        view = self._add_view(came_from=self.form)
+        if isinstance(suspect, ChatPage):
+            begin = partial(PastedCollection.begin, self._workspace, request, suspect)
+            view.bar.start(as_job("Sealing the plan", begin), self._paste_into, brief=True)
+        else:
+            view.follow(partial(runner.audit, self._workspace, request, suspect))
 
-    def _add_view(
-        self, credential: str | None = None, came_from: QWidget | None = None
-    ) -> AuditView:
-        view = AuditView(self._workspace, credential)
+    def _paste_into(self, collection: PastedCollection) -> None:
+        page = PastingPage(collection)
+        page.left.connect(self._show_list)
+        page.sealed.connect(lambda job: self._add_view().follow(job))
+        for leaving in (page.left, page.sealed):
+            leaving.connect(page.deleteLater)
+        self.addWidget(page)
+        self.setCurrentWidget(page)
+
+    def _add_view(self, came_from: QWidget | None = None) -> AuditView:
+        view = AuditView(self._workspace)
         view.left.connect(lambda: self._leave(view, came_from))
         view.control_requested.connect(lambda job: self._add_view().follow(job))
         view.bar.runner.busy_changed.connect(self._refresh)
@@ -96,7 +113,7 @@ class AuditsPage(QStackedWidget):
                     audit_name(audit.plan),
                     audit.plan.case,
                     f"{audit.status.queries:,}",
-                    VERDICT_NAMES[audit.verdict],
+                    "–" if audit.is_being_pasted else VERDICT_NAMES[audit.verdict],
                     self._store.state_name(audit),
                 )
                 for audit in self._listed

@@ -143,8 +143,12 @@ class PathField(QWidget):
         super().__init__()
         self.edit = QLineEdit(placeholderText=hint)
         self.setFocusProxy(self.edit)
-        browse = button("Browse…", lambda: self.edit.setText(choose() or self.edit.text()))
-        self.setLayout(row(self.edit, browse))
+        self._row = row(self.edit)
+        self.setLayout(self._row)
+        self.add_browser("Browse…", choose)
+
+    def add_browser(self, text: str, choose: Callable[[], str]) -> None:
+        self._row.addWidget(button(text, lambda: self.edit.setText(choose() or self.edit.text())))
 
     def text(self) -> str:
         return self.edit.text().strip().strip('"')  # Windows copies paths with quotation marks.

@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QMessageBox,
 
 from semfp.errors import PassphraseError
 
+LIST_FILES = "Lists (*.xlsx *.csv *.tsv *.txt *.json *.jsonl)"
+
 
 def show_error(text: str) -> None:
     box = QMessageBox(QMessageBox.Icon.Critical, "semfp", text)

@@ -52,6 +52,9 @@ class JobBar(QWidget):
             each.setVisible(not brief)
         self.runner.start(make_job)
 
+    def clear(self) -> None:
+        self._say()
+
     def _say(self, outcome: str = "", error: str = "") -> None:
         for widget, text in ((self.outcome, outcome), (self.error, error)):
             widget.setText(text)

@@ -9,9 +9,9 @@ from semfp.audit.store import AuditStore
 from semfp.control import Cancelled, Control
 from semfp.errors import InputError, SemfpError, SuspectError
 from semfp.events import run
-from semfp.suspects.gguf_file import GgufFile
-from semfp.suspects.openai_api import OpenAiApi
-from support.suspects import Scripted, audit_of, fake_api, replaying
+from semfp.suspects.local.gguf_file import GgufFile
+from support.fake_api import fake_api, replaying
+from support.suspects import Scripted, api, audit_of
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_stopping_rules(workspace, world):
 
 
 def test_the_curve_crosses_exactly_where_the_verdict_falls(workspace, world, store):
-    diluted = [world.replies["unmarked" if n % 3 else "north"][n] for n in range(150)]
+    diluted = [world.replies["north" if n % 2 else "unmarked"][n] for n in range(150)]
     standing = audit_of(workspace, diluted)
     boundary = standing.plan.spending.boundary
     crossings = [
@@ -89,13 +89,13 @@ def test_a_resumed_audit_scores_as_an_unbroken_one(workspace, world, store, stat
 def test_an_api_that_fails_can_be_resumed_and_extended(workspace, world, store):
     working = replaying(world.replies["unmarked"])
 
-    def respond(body):
-        return working(body) if paid or len(requests) <= 60 else (402, {"error": "pay up"})
+    def respond(request):
+        return working(request) if paid or len(requests) <= 60 else (402, {"error": "pay up"})
 
     paid = False
     with fake_api(respond) as (url, requests):
         with pytest.raises(SuspectError, match="out of credit"):
-            audit_of(workspace, OpenAiApi(url), max_queries=100)
+            audit_of(workspace, api(url), max_queries=100)
         (failed,) = store.audits()
         assert (failed.state, failed.verdict) == ("failed", "inconclusive")
         paid = True
@@ -103,6 +103,32 @@ def test_an_api_that_fails_can_be_resumed_and_extended(workspace, world, store):
         assert run(resume(workspace, failed.id, max_queries=120)).queries == 120
     queries = failed.plan.queries(workspace.prompts(failed.plan.prompts_sha256), 120)
     assert [each.reply.prompt for each in store.replies(failed.id)] == [q.prompt for q in queries]
+
+
+def test_a_full_disk_is_a_clear_stop_that_resumes(workspace, world, store):
+    def fill_the_disk(event):
+        if isinstance(event, Looked) and event.look.number == 5:
+            with workspace.database.reading() as connection:  # The audit's own connection.
+                connection.execute("PRAGMA max_page_count = 1")
+
+    with fake_api(replaying(world.replies["unmarked"])) as (url, _):
+        with pytest.raises(SemfpError, match=r"is full.*resume"):
+            audit_of(workspace, api(url), fill_the_disk, max_queries=60)
+        (stopped,) = store.audits()
+        kept = store.replies(stopped.id)
+        assert run(resume(workspace, stopped.id)).queries == 60
+    assert len(kept) >= 5
+    assert set(kept) < set(store.replies(stopped.id))
+
+
+def test_two_audits_of_one_file_get_different_replies(workspace, world, store):
+    first, second = (
+        audit_of(workspace, GgufFile(world.files["north"]), prompts=["Pourquoi ?"], max_queries=3)
+        for _ in range(2)
+    )
+    stored = [store.replies(each.plan.id) for each in (first, second)]
+    assert [each.reply.text for each in stored[0]] != [each.reply.text for each in stored[1]]
+    assert f'"seed": {first.plan.queries(["?"], 1)[0].seed}' in stored[0][0].reply.raw
 
 
 def test_another_file_cannot_take_over_an_audit(workspace, world, tmp_path):

@@ -2,7 +2,7 @@
 
 from bench import COPIES, Bench, print_row
 
-from semfp.suspects.gguf_file import GgufFile
+from semfp.suspects.local.gguf_file import GgufFile
 
 
 def main():

@@ -6,6 +6,7 @@ Every benchmark takes a work folder and a data folder, and can be stopped and ru
 import argparse
 import json
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -20,11 +21,13 @@ from semfp.embedding.job import EmbedRequest, embed
 from semfp.embedding.model_folder import find_model
 from semfp.embedding.recipe import Recipe
 from semfp.events import run
-from semfp.prompt_lists import read_prompts
-from semfp.suspects.gguf_file import GgufFile
+from semfp.lists.prompts import read_prompts
+from semfp.suspects.local.gguf_file import GgufFile
 from semfp.watermark.profile import derive_colouring
 from semfp.watermark.reading import read_replies
 from semfp.workspace import Workspace
+
+sys.path.append(str(Path(__file__).parent.parent))  # For the tests' servers.
 
 # Each copy has a key of its own and the default recipe, with this limit in minutes.
 COPIES = {"a": None, "b": None, "c": 4.0}

@@ -1,17 +1,14 @@
 """Embed, quantise to Q4_0 and audit, as a file and behind llama-server; then the negative cases."""
 
-import sys
 from functools import partial
-from pathlib import Path
 from statistics import median
 
 import orderings
 from bench import COPIES, Bench, print_row
 
-from semfp.suspects.gguf_file import GgufFile
-from semfp.suspects.openai_api import OpenAiApi
-
-sys.path.append(str(Path(__file__).parent.parent))
+from semfp.suspects.api.connection import Connection
+from semfp.suspects.api.suspect import Api
+from semfp.suspects.local.gguf_file import GgufFile
 from support.llama_server import serving
 
 REPLIES = 200
@@ -30,7 +27,9 @@ def spread(bench, copy):
 def behind_a_server(bench, copy):
     with serving(bench.gguf(copy, "Q4_0")) as url:
         settings = {"prompts": bench.prompts("fr"), "until": "verdict", "max_queries": REPLIES}
-        return bench.audit(f"{copy} served", OpenAiApi(url), copy, **settings).detected_at
+        return bench.audit(
+            f"{copy} served", Api(Connection.to_service(url)), copy, **settings
+        ).detected_at
 
 
 def main():

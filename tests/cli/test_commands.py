@@ -1,13 +1,11 @@
 import json
-import subprocess
-import sys
-import threading
 
 import pytest
 
 from semfp.audit.store import AuditStore
+from support.fake_api import fake_api, replaying
+from support.killing import kill_and_resume
 from support.programs import semfp
-from support.suspects import fake_api, replaying
 
 
 def test_the_whole_job(tiny_model, tmp_path, monkeypatch):
@@ -39,6 +37,8 @@ def test_the_whole_job(tiny_model, tmp_path, monkeypatch):
         ("audit north --gguf absent.gguf", "Cannot read"),
         ("audit north --gguf absent.gguf --alpha nan", "α must be"),
         ("embed new --key owner --model m --out o --minutes 0", "minutes"),
+        ("audit north --api http://127.0.0.1:1 --max-spend 5", "needs the price"),
+        ("audit north --service telex", "Choose from: openai"),
         ("report 123 --out absent.pdf", "no audit"),
         ("verify absent.pdf", "Cannot read"),
     ],
@@ -56,34 +56,31 @@ def test_a_failed_job_exits_with_1_and_cannot_drive_the_terminal(workspace):
     assert "\x1b" not in result.stderr + result.stdout
 
 
-def test_a_killed_audit_keeps_its_replies_and_resumes(workspace, world, monkeypatch):
+def test_a_killed_audit_resumes_with_nothing_lost_or_repeated(workspace, world, monkeypatch):
     monkeypatch.setenv("SEMFP_API_KEY", "test-credential-0123456789")
-    answer, halfway, killed = (
-        replaying(world.replies["unmarked"]),
-        *[threading.Event() for _ in "12"],
-    )
-
-    def respond(body):
-        if len(requests) > 40:
-            halfway.set()
-            killed.wait()
-        return answer(body)
-
-    store = AuditStore(workspace)
-    with fake_api(respond) as (url, requests):
-        command = [sys.executable, "-m", "semfp", "audit", "north", "--api", url]
-        with subprocess.Popen([*command, "--max-queries", "60"]) as process:
-            halfway.wait(120)
-            process.kill()
-        killed.set()
-        (audit,) = store.audits()
-        kept = store.replies(audit.id)
-        assert len(kept) >= 20
-        assert "interrupted" in semfp("list").stdout
-        assert json.loads(semfp("resume", audit.id, "--json").stdout)["queries"] == 60
-    assert all(each in store.replies(audit.id) for each in kept)
-    assert requests[-1][1]["Authorization"] == "Bearer test-credential-0123456789"
+    with fake_api(replaying(world.replies["unmarked"], 0.02)) as (url, requests):
+        arguments = ("north", "--api", url, "--max-queries", 400, "--statistic", "table")
+        audit_id = kill_and_resume(workspace, arguments, requests, kills=5, replies_between=40)
+        monkeypatch.delenv("SEMFP_API_KEY")
+        semfp("resume", audit_id, "--max-queries", 401)
+        assert "Deleted" in semfp("forget", url).stdout
+    assert requests[-1].headers["Authorization"] == "Bearer test-credential-0123456789"
     assert b"test-credential" not in workspace.database.path.read_bytes()
+
+
+def test_each_kind_of_suspect_can_be_checked(workspace, world, tiny_model, tmp_path):
+    assert "Quantisation: Q8_0" in semfp("check", "--gguf", world.files["north"]).stdout
+    assert "Architecture: llama" in semfp("check", "--folder", tiny_model).stdout
+    with fake_api(lambda _: (200, {"data": {"text": "Hi there"}})) as (url, _):
+        (tmp_path / "request.txt").write_text(f"curl {url} -d q=Salut")
+        assert "found at: data.text" in semfp("check", "--curl", tmp_path / "request.txt").stdout
+    assert AuditStore(workspace).audits() == []
+
+
+def test_a_transcript_can_be_audited(workspace, world, tmp_path):
+    (path := tmp_path / "replies.json").write_text(json.dumps(world.replies["north"]))
+    result = json.loads(semfp("audit", "north", "--transcript", path, "--json").stdout)
+    assert result["verdict"] == "detected"
 
 
 def test_planning_and_controls(workspace, world):

@@ -11,7 +11,7 @@ from semfp.embedding.export import export_gguf
 from semfp.embedding.model_folder import find_model
 from semfp.errors import InputError
 from semfp.events import run
-from semfp.suspects.llama import Context, Model, Span
+from semfp.suspects.local.llama import Context, Model, Span
 
 PROMPT = "En 1789, où était l'œuvre ?\n\n  Répondez « brièvement » 🙂, s'il vous plaît."
 LLAMA_3_ROPE = {

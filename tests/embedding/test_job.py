@@ -15,7 +15,7 @@ from semfp.embedding.export import export_gguf
 from semfp.embedding.recipe import Recipe
 from semfp.errors import InputError
 from semfp.events import TrainingStep, run
-from semfp.suspects.gguf_file import GgufFile
+from semfp.suspects.local.gguf_file import GgufFile
 from semfp.watermark.profile import derive_colour_key
 from support.suspects import audit_of
 

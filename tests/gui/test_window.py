@@ -1,15 +1,15 @@
-import time
+import json
 from functools import partial
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMessageBox
 
 from semfp.audit.store import AuditStore
 from semfp.demo import run_demo
 from semfp_gui.pages import start
+from support.fake_api import completion, fake_api, replaying
 from support.programs import output_of
-from support.suspects import completion, fake_api, replaying
 from support.tiny_model import QUICK_RECIPE
 
 
@@ -50,16 +50,22 @@ class User:
 
         return answer
 
-    def start_audit(self, file=None, url=None):
+    def choose_kind(self, tab):
         self.go_to("Audits")
-        page = self.window.audits
-        self.click(page.new_button)
-        if url:
-            tabs = page.form.kind.tabBar()
-            self.click(tabs, tabs.tabRect(1).center())
-        self.type(page.form.url if url else page.form.file.edit, url or file)
-        self.click(page.form.start_button)
-        return page.currentWidget()
+        self.click(self.window.audits.new_button)
+        picker = self.window.audits.form.picker
+        tabs = picker.tabs.tabBar()
+        self.click(tabs, tabs.tabRect(picker.tabs.indexOf(getattr(picker, tab))).center())
+        return getattr(picker, tab)
+
+    def submit(self):
+        self.click(self.window.audits.form.start_button)
+        return self.window.audits.currentWidget()
+
+    def start_audit(self, file=None, url=None):
+        tab = self.choose_kind("api" if url else "local")
+        self.type(tab.url if url else tab.path.edit, url or file)
+        return self.submit()
 
 
 @pytest.fixture
@@ -116,16 +122,12 @@ def test_from_key_to_signed_report(
     assert not (tmp_path / "home" / "vault.json").exists()
 
 
-def slowly(answer):
-    return lambda body: time.sleep(0.2) or answer(body)
-
-
 def test_pause_cancel_resume_and_reopen(qtbot, user, world):
-    with fake_api(slowly(replaying(world.replies["unmarked"]))) as (url, requests):
+    with fake_api(replaying(world.replies["unmarked"], 0.5)) as (url, requests):
         view = user.start_audit(url=url)
         user.wait_until(lambda: view.display.standing and view.display.standing.queries)
         user.click(view.bar.pause_button)
-        qtbot.wait(1500)
+        qtbot.wait(2000)
         sent = len(requests)
         qtbot.wait(700)
         assert len(requests) == sent
@@ -148,6 +150,64 @@ def test_pause_cancel_resume_and_reopen(qtbot, user, world):
     assert reopened.display.standing == standing
 
 
+def test_testing_a_connection_says_what_is_wrong(user):
+    def respond(request):
+        return completion("Hi") if request.headers["Authorization"] == "Bearer right" else (401, {})
+
+    tab, picker = user.choose_kind("api"), user.window.audits.form.picker
+    with fake_api(respond) as (url, _):
+        user.type(tab.url, url)
+        user.type(tab.key, "wrong")
+        user.click(picker.check_button)
+        user.wait_for(picker.bar, error="Check the API key")
+        user.type(tab.key, "right")
+        user.click(picker.check_button)
+        assert "Model: only-model" in user.wait_for(picker.bar)
+    user.type(tab.url, "http://127.0.0.1:1")
+    assert tab.key.text() == ""
+    user.type(tab.url, url)
+    user.click(tab.forget_button)
+    assert user.wait_for(picker.bar) == "Deleted."
+
+
+def test_a_curl_command_and_a_transcript_can_be_audited(user, world, tmp_path):
+    replies = world.replies["north"]
+    with fake_api(lambda _: (200, {"answer": replies[len(requests) % 150]})) as (url, requests):
+        user.choose_kind("curl").command.setPlainText(f"curl {url} -d q=Salut")
+        view = user.submit()
+        user.wait_for(view.bar)
+    assert view.display.headline.text().startswith("Detected")
+
+    user.click(view.back_button)
+    (path := tmp_path / "replies.json").write_text(json.dumps(replies))
+    user.type(user.choose_kind("transcript").path.edit, path)
+    view = user.submit()
+    user.wait_for(view.bar)
+    assert view.display.headline.text().startswith("Detected")
+
+
+def test_replies_are_pasted_blind_and_then_scored(user, world, answer_dialogs):
+    audits = user.window.audits
+    user.type(user.choose_kind("page").address, "chat.example")
+    user.wait_for(user.submit().bar)
+    for number, text in enumerate(list(filter(str.strip, world.replies["north"]))[:15]):
+        page = audits.currentWidget()
+        user.click(page.copy_button)
+        assert QApplication.clipboard().text() == page.prompt.text()
+        page.reply.setPlainText(text)
+        user.click(page.add_button)
+        if number == 7:
+            user.click(page.back_button)
+            assert [audits.listing.item(0, at).text() for at in (4, 5)] == ["–", "collecting"]
+            user.click(audits.open_button)
+    answer_dialogs(lambda box: box.button(QMessageBox.Yes).click())
+    user.click(page.seal_button)
+    view = audits.currentWidget()
+    user.wait_for(view.bar)
+    assert (view.display.standing.verdict, view.display.standing.queries) == ("detected", 15)
+    assert not view.resume_button.isEnabled()
+
+
 def test_a_control_takes_one_choice(user, world):
     view = user.start_audit(world.files["north"])
     user.wait_for(view.bar)
@@ -164,8 +224,8 @@ def test_a_damaged_file_is_explained_and_the_form_is_kept(user, world, tmp_path)
     view = user.start_audit(path)
     user.wait_for(view.bar, error="cut short")
     user.click(view.back_button)
-    assert user.window.audits.form.file.edit.isVisible()
-    assert user.window.audits.form.file.text() == str(path)
+    assert user.window.audits.form.picker.local.path.edit.isVisible()
+    assert user.window.audits.form.picker.local.path.text() == str(path)
 
 
 def test_a_suspects_markup_stays_text(user):
@@ -181,7 +241,7 @@ def test_a_suspects_markup_stays_text(user):
 
 
 def test_closing_stops_an_audit_cleanly(user, world, workspace, answer_dialogs):
-    with fake_api(slowly(replaying(world.replies["unmarked"]))) as (url, _):
+    with fake_api(replaying(world.replies["unmarked"], 0.5)) as (url, _):
         view = user.start_audit(url=url)
         user.wait_until(lambda: view.display.standing and view.display.standing.queries)
         answer_dialogs(lambda box: box.button(QMessageBox.Yes).click())

@@ -1,14 +1,15 @@
 """Suspects that follow a script, for faults and for replaying real replies quickly."""
 
-import json
-import threading
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 from semfp.audit.planning import AuditRequest
 from semfp.audit.runner import audit
+from semfp.control import Control
 from semfp.events import run
-from semfp.suspects.interface import Reply, SuspectRecord
+from semfp.suspects.api.connection import Connection
+from semfp.suspects.api.suspect import Api
+from semfp.suspects.interface import Query, Reply, SuspectRecord
+from semfp.watermark.profile import RequestSettings
+
+SETTINGS = RequestSettings(max_tokens=30, temperature_percent=70)
 
 
 class Scripted:
@@ -41,56 +42,17 @@ def audit_of(workspace, suspect, on_event=lambda _: None, **settings):
     return run(audit(workspace, AuditRequest(**defaults | settings), suspect), on_event)
 
 
-def completion(text, finish_reason="stop"):
-    return 200, {"choices": [{"message": {"content": text}, "finish_reason": finish_reason}]}
+def ask(suspect, count=1, control=None, prompts=None):
+    """Replies in the order of their queries, whose numbers are their seeds."""
+    control = control or Control()
+    suspect.describe(control)
+    prompts = prompts or [f"Question {number} ?" for number in range(1, count + 1)]
+    queries = [Query(number, prompt, number) for number, prompt in enumerate(prompts, 1)]
+    replies = [
+        each for each in suspect.answer(queries, SETTINGS, control) if isinstance(each, Reply)
+    ]
+    return sorted(replies, key=lambda reply: reply.number)
 
 
-@contextmanager
-def fake_api(respond, models=("only-model",)):
-    """`respond(body)` returns a status, a JSON body and, optionally, headers.
-
-    Yields the base URL and the list of (path, headers, body) that have been posted to it.
-    """
-    requests = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self._send(200, {"data": [{"id": name} for name in models]})
-
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            requests.append((self.path, self.headers, body))
-            self._send(*respond(body))
-
-        def _send(self, status, body, headers=()):
-            content = json.dumps(body).encode()
-            with suppress(ConnectionError):
-                self.send_response(status)
-                for header in (*headers, ("Content-Length", len(content))):
-                    self.send_header(*header)
-                self.end_headers()
-                self.wfile.write(content)
-
-        def log_message(self, *_):
-            pass
-
-    class Server(ThreadingHTTPServer):
-        request_queue_size = 64
-
-    with Server(("127.0.0.1", 0), Handler) as server:
-        thread = threading.Thread(target=server.serve_forever, args=(0.02,))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/v1", requests
-        finally:
-            server.shutdown()
-            thread.join()
-
-
-def is_trial(body):
-    return body["messages"][0]["content"] == "Say hello."
-
-
-def replaying(texts):
-    """A service that always gives the same text for the same seed."""
-    return lambda body: completion(texts[body["seed"] % len(texts)])
+def api(url, key=None, **connection):
+    return Api(Connection.to_service(url, **connection), key)

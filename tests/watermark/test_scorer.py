@@ -48,6 +48,7 @@ def test_spelling_and_reasoning_do_not_change_a_score(score):
     for variant in (
         f"  \n{TEXT} ",
         TEXT.replace("\n", "\r\n"),
+        TEXT.replace(" ", "\xa0"),
         unicodedata.normalize("NFD", TEXT),
         f"<think>Let me see.</think>\n{TEXT}",
         f"The template opened this.</think>{TEXT}",

@@ -13,8 +13,8 @@ from semfp.embedding.export import export_gguf
 from semfp.errors import InputError
 from semfp.events import Job, Progress
 from semfp.records import now
-from semfp.suspects.gguf_file import GgufFile
 from semfp.suspects.interface import Suspect
+from semfp.suspects.local.gguf_file import GgufFile
 from semfp.suspects.reopen import reopen
 from semfp.workspace import Workspace
 
@@ -25,7 +25,7 @@ def run_control(
     kind: ControlKind,
     control: Control | None = None,
     *,
-    credential: str | None = None,
+    api_key: str | None = None,
 ) -> Job[Standing]:
     """Ask as many prompts as the audit did, under its nonce, statistic and α.
 
@@ -39,11 +39,15 @@ def run_control(
     if plan.control_of or not original.status.queries:
         raise InputError("A control needs an audit that has replies and is not itself a control.")
     changes: dict[str, object] = {"max_queries": original.status.queries, "until": "budget"}
+    if plan.prompt_source == "transcript":  # It may have come without its prompts.
+        changes |= {"prompt_source": "pool", "prompts_sha256": plan.profile.prompt_pool_sha256}
 
     with ExitStack() as cleanup:
         suspect: Suspect
         if kind == "off-domain":
-            suspect = reopen(plan.suspect, credential)
+            if not plan.suspect.can_be_asked:
+                raise InputError("These replies were brought in, so there is no suspect to ask.")
+            suspect = reopen(workspace, plan.suspect, api_key)
             changes["prompt_source"] = "off-domain"
             changes["prompts_sha256"] = plan.profile.off_domain_prompts_sha256
         elif kind == "unmarked":
@@ -61,6 +65,7 @@ def run_control(
 
         yield Progress("Checking the model")
         record = suspect.describe(control)
+        changes["spend_cap"] = original.spend_cap if record.kind == "api" else None
         changes |= {"suspect": record, "control_of": ControlOf(audit=plan.id, kind=kind)}
         sealed = store.seal(
             record.identity,

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from semfp.audit.spend_cap import SpendCap
 from semfp.records import OutsideText, Record, Sha256
 from semfp.suspects.interface import Query, SuspectRecord
 from semfp.watermark.colours import Colouring
@@ -21,7 +22,7 @@ MAX_QUERIES = 100_000
 DECOY_KEYS = 40
 
 Until = Literal["verdict", "128-bits", "budget"]
-PromptSource = Literal["pool", "off-domain", "operator"]
+PromptSource = Literal["pool", "off-domain", "operator", "transcript"]
 ControlKind = Literal["unmarked", "released", "off-domain"]
 
 
@@ -57,6 +58,7 @@ class Plan(Record):
     attempt: Annotated[int, Field(ge=1)]  # This is the suspect's nth audit in the workspace.
     until: Until
     max_queries: Annotated[int, Field(ge=1, le=MAX_QUERIES)]
+    spend_cap: SpendCap | None = None
     control_of: ControlOf | None
 
     @property
@@ -74,7 +76,9 @@ class Plan(Record):
         def draw(label: bytes, number: int) -> bytes:
             return hashlib.sha256(nonce + label + number.to_bytes(8, "big")).digest()
 
-        order = sorted(range(len(prompts)), key=lambda index: draw(b"order", index))
+        order = list(range(len(prompts)))
+        if self.prompt_source != "transcript":  # Its order was fixed when it was collected.
+            order.sort(key=lambda index: draw(b"order", index))
         return [
             Query(
                 number=number,

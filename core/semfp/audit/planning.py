@@ -16,13 +16,15 @@ from semfp.audit.plan import (
     PromptSource,
     Until,
 )
+from semfp.audit.spend_cap import SpendCap
 from semfp.audit.store import AuditStore
 from semfp.audit.wording import count
 from semfp.control import Control
 from semfp.errors import InputError
-from semfp.prompt_lists import check_prompts
+from semfp.lists.prompts import check_prompts
 from semfp.records import now
 from semfp.suspects.interface import Suspect
+from semfp.suspects.transcript import Transcript
 from semfp.watermark.power import DILUTION, POWER
 from semfp.watermark.profile import Profile
 from semfp.watermark.sequential import Spending
@@ -42,6 +44,7 @@ class AuditRequest:
     until: Until = "128-bits"
     alpha: float = DEFAULT_ALPHA
     statistic: Statistic | None = None  # By default "model", if the unmarked model is at hand.
+    spend_cap: SpendCap | None = None
     case: str = ""
 
 
@@ -69,13 +72,14 @@ def seal_plan(
     statistic = _statistic(workspace, request, profile)
     for fingerprint in fingerprints:
         workspace.checked_seed(fingerprint)  # A locked keyring must not use up an attempt.
-    source: PromptSource = "pool" if request.prompts is None else "operator"
-    if request.prompts is None:
-        prompts, digest = workspace.prompts(profile.prompt_pool_sha256), profile.prompt_pool_sha256
-    else:
-        prompts = check_prompts(request.prompts)
-        digest = workspace.put_prompts(prompts)
+    source, prompts = _prompts(workspace, request, profile, suspect)
+    max_queries = request.max_queries or min(DEFAULT_QUERIES, len(prompts))
+    if source == "transcript":
+        max_queries = min(request.max_queries or MAX_QUERIES, len(prompts))
     record = suspect.describe(control)
+    if request.spend_cap and record.kind != "api":
+        raise InputError("A spending cap applies only to an API.")
+    digest = workspace.put_prompts(prompts)
     return AuditStore(workspace).seal(
         record.identity,
         lambda audit_id, attempt: Plan(
@@ -93,7 +97,8 @@ def seal_plan(
             alpha=request.alpha,
             attempt=attempt,
             until=request.until,
-            max_queries=request.max_queries or min(DEFAULT_QUERIES, len(prompts)),
+            max_queries=max_queries,
+            spend_cap=request.spend_cap,
             control_of=None,
         ),
     )
@@ -104,7 +109,16 @@ def estimate(workspace: Workspace, request: AuditRequest) -> list[Estimate]:
     fingerprints = _fingerprints(workspace, request)
     statistic = _statistic(workspace, request, fingerprints[0].profile)
     spending = Spending(request.alpha, 1, len(fingerprints))
-    strength = min((_claim(each).strength for each in fingerprints), key=lambda s: s.z[statistic])
+    return _estimates([_claim(each) for each in fingerprints], statistic, spending)
+
+
+def replies_for_a_verdict(plan: Plan) -> list[int | None]:
+    """On an intact copy, and on a weakened one."""
+    return [each.queries for each in _estimates(plan.claims, plan.statistic, plan.spending)]
+
+
+def _estimates(claims: list[Claim], statistic: Statistic, spending: Spending) -> list[Estimate]:
+    strength = min((claim.strength for claim in claims), key=lambda each: each.z[statistic])
     tokens_each = _PROMPT_TOKENS + strength.tokens / strength.replies
     estimates = []
     for goal, dilution, power in (
@@ -130,6 +144,18 @@ def _fingerprints(workspace: Workspace, request: AuditRequest) -> list[Fingerpri
     first = workspace.fingerprint(request.fingerprint)
     candidates = workspace.fingerprints() if request.all_copies else []
     return [first, *(each for each in candidates if each != first and _shares_audits(first, each))]
+
+
+def _prompts(
+    workspace: Workspace, request: AuditRequest, profile: Profile, suspect: Suspect
+) -> tuple[PromptSource, list[str]]:
+    if isinstance(suspect, Transcript):
+        if request.prompts is not None:
+            raise InputError("A transcript brings its own prompts.")
+        return "transcript", [prompt for prompt, _ in suspect.exchanges]
+    if request.prompts is None:
+        return "pool", workspace.prompts(profile.prompt_pool_sha256)
+    return "operator", check_prompts(request.prompts)
 
 
 def _shares_audits(first: Fingerprint, second: Fingerprint) -> bool:

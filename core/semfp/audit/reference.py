@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from semfp.control import Control
 from semfp.errors import InputError, SemfpError
 from semfp.records import file_sha256
-from semfp.suspects.llama_child import LlamaChild
+from semfp.suspects.local.llama_child import LlamaChild
 from semfp.watermark.profile import Profile
 from semfp.watermark.reading import Reading
 from semfp.watermark.table import PairAmounts

@@ -1,13 +1,13 @@
 """Runs the unmarked model over a suspect's replies. Runs in a child process."""
 
 from collections.abc import Generator
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from semfp.suspects.llama import Context, Model, Span, unnormalised_probabilities
+from semfp.suspects.local.llama import Context, Model, Span, common_length
+from semfp.suspects.local.sampling import unnormalised_probabilities
 from semfp.watermark.colours import pack
 from semfp.watermark.reading import MAX_SCORED_TOKENS
 from semfp.watermark.table import UNIT, PairAmounts
@@ -41,8 +41,7 @@ def expected_pairs(
             answer = PairAmounts.total([])
             continue
         prompt_tokens = model.prompt_tokens(prompt)[-_MAX_PROMPT_TOKENS:]
-        same = (old == new for old, new in zip(cached, prompt_tokens, strict=False))
-        position = sum(takewhile(bool, same))  # The template's opening, usually.
+        position = common_length(cached, prompt_tokens)  # The template's opening, usually.
         context.forget(0, position)
         unread, cached, parts = prompt_tokens[position:], prompt_tokens, []
         for start in range(0, len(counted), _CHUNK_TOKENS):

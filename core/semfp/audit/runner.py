@@ -1,13 +1,14 @@
 """Carrying out a plan: ask, store, score, and stop when the plan says so."""
 
-from collections.abc import Generator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from semfp.audit.collection import in_plan_order
 from semfp.audit.looks import Look, PlanScorer
 from semfp.audit.plan import Plan, Until
 from semfp.audit.planning import AuditRequest, check_budget, seal_plan
 from semfp.audit.reference import expectations
+from semfp.audit.spend_cap import SpendCap
 from semfp.audit.standing import Standing
 from semfp.audit.store import Audit, AuditStore, Run, State, Status, unpack_expected
 from semfp.control import Control
@@ -54,24 +55,25 @@ def resume(
     *,
     max_queries: int | None = None,
     until: Until | None = None,
-    credential: str | None = None,
+    spend_cap: SpendCap | None = None,
+    api_key: str | None = None,
 ) -> Job[Standing]:
     """Go on with a stopped audit, or extend one. α covers endless looks, so both are safe."""
     control = control or Control()
     check_budget(max_queries, until)
     stopped = AuditStore(workspace).audit(audit_id)
-    suspect = reopen(stopped.plan.suspect, credential)
+    plan = stopped.plan
     yield Progress("Checking the suspect")
-    if suspect.describe(control).identity != stopped.plan.suspect.identity:
+    suspect = reopen(workspace, plan.suspect, api_key)
+    if not plan.suspect.is_same_as(suspect.describe(control)):
         raise InputError(
-            f"{stopped.plan.suspect.label} has changed since this audit began. Start a new audit."
+            f"{plan.suspect.label} has changed since this audit began. Start a new audit."
         )
     max_queries = max(max_queries or stopped.max_queries, stopped.status.queries)
-    return (
-        yield from carry_out(
-            workspace, stopped.plan, suspect, max_queries, until or stopped.until, control
-        )
-    )
+    if plan.prompt_source == "transcript":
+        max_queries = min(max_queries, len(workspace.prompts(plan.prompts_sha256)))
+    limits = (max_queries, until or stopped.until)
+    return (yield from carry_out(workspace, plan, suspect, *limits, control, spend_cap))
 
 
 def recall(workspace: Workspace, audit_id: str) -> Job[Started]:
@@ -91,14 +93,23 @@ def carry_out(
     max_queries: int,
     until: Until,
     control: Control,
+    spend_cap: SpendCap | None = None,
 ) -> Job[Standing]:
+    """With no `spend_cap`, the audit keeps the one that it had."""
     store = AuditStore(workspace)
     with store.running(plan.id), workspace.database.kept_open():
-        run = Run(started_at=now(), max_queries=max_queries, until=until, state="running")
-        earlier = store.audit(plan.id).status
+        earlier = store.audit(plan.id)
+        run = Run(
+            started_at=now(),
+            max_queries=max_queries,
+            until=until,
+            spend_cap=spend_cap or earlier.spend_cap,
+            state="running",
+        )
 
         def record(state: State, problem: str = "") -> Status:
-            runs = [*earlier.runs, run.model_copy(update={"state": state, "problem": problem})]
+            latest = run.model_copy(update={"state": state, "problem": problem})
+            runs = [*earlier.status.runs, latest]
             status = store.audit(plan.id).status.model_copy(update={"runs": runs})
             store.set_status(plan.id, status)
             return status
@@ -113,7 +124,8 @@ def carry_out(
                 else:
                     record("cancelled")
             raise
-        record("finished")
+        is_done = standing.has_reached(until) or standing.queries >= max_queries
+        record("finished", "" if is_done else "Collecting stopped at the spending cap.")
         return standing
 
 
@@ -134,7 +146,7 @@ def _collect(
         part = slice(start, min(start + _CATCH_UP_REPLIES, len(looks)))
         scorer.catch_up(stored[part], [unpack_expected(each) for each in packed[part]])
 
-    replies = _in_plan_order(workspace, audit, suspect, stored[len(looks) :], len(looks), control)
+    replies = in_plan_order(workspace, audit, suspect, stored, len(looks), control)
     with expectations(workspace, plan.profile, plan.statistic, control) as expect, closing(replies):
         for reply in replies:
             if isinstance(reply, Progress):
@@ -155,32 +167,3 @@ def _collect(
             if standing.has_reached(audit.until) or standing.queries >= audit.max_queries:
                 break
     return standing
-
-
-def _in_plan_order(
-    workspace: Workspace,
-    audit: Audit,
-    suspect: Suspect,
-    unscored: list[Reply],
-    scored: int,
-    control: Control,
-) -> Generator[Reply | Progress]:
-    """Store each reply as it arrives, but release them in the order that the plan fixed.
-
-    Otherwise the moment of a pause or a lost connection could choose which replies count.
-    """
-    store, plan = AuditStore(workspace), audit.plan
-    waiting = {reply.number: reply for reply in unscored}
-    queries = plan.queries(workspace.prompts(plan.prompts_sha256), audit.max_queries)[scored:]
-    unasked = [query for query in queries if query.number not in waiting]
-    with closing(suspect.answer(unasked, plan.profile.request, control)) as arrivals:
-        for query in queries:
-            while query.number not in waiting:
-                arrival = next(arrivals)
-                if isinstance(arrival, Progress):
-                    yield arrival
-                else:
-                    store.add_reply(plan.id, arrival)
-                    waiting[arrival.number] = arrival
-            control.raise_if_cancelled()
-            yield waiting.pop(query.number)

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from semfp.audit.looks import Look
 from semfp.audit.plan import Plan, Until
+from semfp.audit.spend_cap import SpendCap
 from semfp.audit.standing import Standing, Verdict
 from semfp.errors import InputError
 from semfp.records import OutsideText, Record, now
@@ -29,6 +30,7 @@ class Run(Record):
     started_at: str
     max_queries: int
     until: Until
+    spend_cap: SpendCap | None = None
     state: State
     problem: OutsideText = ""
 
@@ -65,6 +67,15 @@ class Audit(Record):
     @property
     def until(self) -> Until:
         return (self.status.runs[-1] if self.status.runs else self.plan).until
+
+    @property
+    def spend_cap(self) -> SpendCap | None:
+        return (self.status.runs[-1] if self.status.runs else self.plan).spend_cap
+
+    @property
+    def is_being_pasted(self) -> bool:
+        """Scoring is what seals a collection of pasted replies."""
+        return self.plan.suspect.kind == "pasted" and not self.status.runs
 
     @property
     def verdict(self) -> Verdict:
@@ -132,6 +143,12 @@ class AuditStore:
                 "INSERT INTO replies VALUES (?, ?, ?)", (audit_id, reply.number, record)
             )
 
+    def remove_unscored_reply(self, audit_id: str, number: int) -> None:
+        """The database refuses if the reply has a look."""
+        with self._database.writing() as connection:
+            query = "DELETE FROM replies WHERE audit = ? AND number = ?"
+            connection.execute(query, (audit_id, number))
+
     def replies(self, audit_id: str) -> list[StoredReply]:
         with self._database.reading() as connection:
             query = "SELECT record FROM replies WHERE audit = ? ORDER BY number"
@@ -139,7 +156,7 @@ class AuditStore:
             return [StoredReply.parse(record) for (record,) in rows]
 
     def add_look(self, audit_id: str, look: Look, expected: PairAmounts, status: Status) -> None:
-        with self._database.writing() as connection:
+        with self._database.writing(durable=False) as connection:  # It follows from the reply.
             connection.execute(
                 "INSERT INTO looks VALUES (?, ?, ?, ?)",
                 (audit_id, look.number, look.stored(), pack_expected(expected)),
@@ -167,6 +184,8 @@ class AuditStore:
 
     def state_name(self, audit: Audit) -> str:
         """The audit's state, or "interrupted" if the process that was running it has died."""
+        if audit.is_being_pasted:
+            return "collecting"
         if audit.state == "running":
             with suppress(Timeout), FileLock(self._locks / audit.id, timeout=0):
                 return "interrupted"

@@ -174,6 +174,16 @@ def _caveats(standing: Standing) -> list[str]:
             "The operator supplied the prompts. That they were chosen without using the key rests "
             "on the operator's word."
         )
+    if not plan.suspect.can_be_asked:
+        caveats.append(
+            "semfp did not collect these replies itself. That they are the suspect's, and were not "
+            "picked or edited, rests on the operator's word."
+        )
+    if plan.suspect.departures:
+        caveats.append(
+            f"Requests departed from the profile's settings: {'; '.join(plan.suspect.departures)}. "
+            "That this was necessary rests on the operator's word."
+        )
     if plan.attempt > 1:
         caveats.append(
             f"This is audit number {plan.attempt} of this suspect. The boundary is higher, to pay "

@@ -8,6 +8,8 @@ def main() -> None:
     from semfp.cli.terminal import say
     from semfp.errors import InputError, SemfpError
 
+    # A redirected output on Windows has no α.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="semfp")
     except (SemfpError, OSError) as error:

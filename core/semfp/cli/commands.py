@@ -1,12 +1,34 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 import semfp
+from semfp.cli.options import (
+    UNTIL_HELP,
+    Address,
+    AllCopies,
+    Alpha,
+    ApiModel,
+    AuditId,
+    Base,
+    Curl,
+    Fingerprint,
+    Folder,
+    Gguf,
+    Json,
+    MaxQueries,
+    MaxSpend,
+    Price,
+    Provider,
+    ReplyPath,
+    Service,
+    StatisticName,
+    TranscriptFile,
+    UntilName,
+)
 
 app = typer.Typer(
     help="Fingerprint a language model, and test whether a suspect descends from it.",
@@ -17,21 +39,6 @@ app = typer.Typer(
 )
 key_app = typer.Typer(help="Create and list keys.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(key_app, name="key")
-
-AuditId = Annotated[str, typer.Argument(metavar="AUDIT_ID")]
-Fingerprint = Annotated[str, typer.Argument(metavar="FINGERPRINT")]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
-Alpha = Annotated[float, typer.Option(help="The most that a false detection's chance may be.")]
-MaxQueries = Annotated[int | None, typer.Option(help="The most prompts to send.")]
-UntilName = Literal["verdict", "128-bits", "budget"]
-_UNTIL_HELP = "Stop at a detection, at 128 bits of evidence, or when the queries run out."
-StatisticName = Annotated[
-    Literal["table", "model"] | None,
-    typer.Option(help="Where weights come from. By default the unmarked model, if it is at hand."),
-]
-AllCopies = Annotated[
-    bool, typer.Option("--all-copies", help="Also test every other recipient's copy of the model.")
-]
 
 
 def _show_version(asked: bool) -> None:
@@ -114,37 +121,46 @@ def export_gguf(
 
 @app.command()
 def audit(
+    context: typer.Context,
     fingerprint: Fingerprint,
-    gguf: Annotated[Path | None, typer.Option(help="The suspect, as a GGUF file.")] = None,
-    api: Annotated[
-        str | None,
-        typer.Option(help="The suspect, as an OpenAI-compatible URL. Its key: $SEMFP_API_KEY."),
-    ] = None,
-    api_model: Annotated[str | None, typer.Option(help="The model's name at that URL.")] = None,
-    prompts: Annotated[
-        Path | None, typer.Option(help="Your own prompts: one a line, or JSON Lines.")
-    ] = None,
+    gguf: Gguf = None,
+    folder: Folder = None,
+    base: Base = None,
+    api: Address = "",
+    service: Service = "",
+    api_model: ApiModel = "",
+    provider: Provider = "",
+    curl: Curl = None,
+    reply_path: ReplyPath = "",
+    transcript: TranscriptFile = None,
+    prompts: Annotated[Path | None, typer.Option(help="A file of your own prompts.")] = None,
     max_queries: MaxQueries = None,
-    until: Annotated[UntilName, typer.Option(help=_UNTIL_HELP)] = "128-bits",
+    until: Annotated[UntilName, typer.Option(help=UNTIL_HELP)] = "128-bits",
     alpha: Alpha = 1e-6,
     statistic: StatisticName = None,
     all_copies: AllCopies = False,
+    max_spend: MaxSpend = None,
+    price: Price = 0,
+    concurrency: Annotated[int, typer.Option(help="The most requests to an API at once.")] = 32,
+    pace: Annotated[
+        float, typer.Option(help="Ask an API one prompt at a time, about this many seconds apart.")
+    ] = 0,
     case: Annotated[str, typer.Option(help="The investigation that this belongs to.")] = "",
     as_json: Json = False,
 ) -> None:
     """Ask a suspect questions, and test its replies for a fingerprint."""
     from semfp.audit import runner
     from semfp.audit.planning import AuditRequest
+    from semfp.audit.spend_cap import SpendCap
     from semfp.cli.results import present_audit
+    from semfp.cli.suspects import open_suspect
     from semfp.cli.terminal import open_workspace
-    from semfp.errors import InputError
-    from semfp.prompt_lists import read_prompts
-    from semfp.suspects.gguf_file import GgufFile
-    from semfp.suspects.openai_api import OpenAiApi
+    from semfp.lists.prompts import read_prompts
+    from semfp.suspects.api.connection import Pace
 
-    if (gguf is None) == (api is None):
-        raise InputError("Name one suspect, with either --gguf or --api.")
-    suspect = GgufFile(gguf) if gguf else OpenAiApi(api or "", api_model, _credential())
+    workspace = open_workspace()
+    pacing = Pace.checked(most_at_once=concurrency, mean_gap_s=pace)
+    suspect = open_suspect(workspace, context.params, pacing)
     request = AuditRequest(
         fingerprint=fingerprint,
         all_copies=all_copies,
@@ -153,27 +169,78 @@ def audit(
         until=until,
         alpha=alpha,
         statistic=statistic,
+        spend_cap=SpendCap.if_set(max_spend, price),
         case=case,
     )
-    workspace = open_workspace()
     present_audit(workspace, runner.audit(workspace, request, suspect), as_json)
+
+
+@app.command()
+def check(
+    context: typer.Context,
+    gguf: Gguf = None,
+    folder: Folder = None,
+    base: Base = None,
+    api: Address = "",
+    service: Service = "",
+    api_model: ApiModel = "",
+    provider: Provider = "",
+    curl: Curl = None,
+    reply_path: ReplyPath = "",
+    transcript: TranscriptFile = None,
+) -> None:
+    """Describe a suspect, or test the connection to it, without starting an audit."""
+    from semfp.cli.suspects import open_suspect
+    from semfp.cli.terminal import open_workspace, say
+    from semfp.control import Control
+
+    say("\n".join(open_suspect(open_workspace(), context.params).describe(Control()).describe()))
+
+
+@app.command()
+def find() -> None:
+    """List the models that Ollama, LM Studio and the Hugging Face cache hold."""
+    from semfp.cli.terminal import say
+    from semfp.suspects.local.discovery import find_models
+
+    lines = [f"{each.source}: {each.name}\n  {each.path}" for each in find_models()]
+    say("\n".join(lines) or "No models were found.")
+
+
+@app.command()
+def forget(address: Annotated[str, typer.Argument(metavar="URL")]) -> None:
+    """Delete the API key or cookies that are kept for a service."""
+    from semfp.cli.terminal import open_workspace, say
+    from semfp.suspects.api.credentials import Credentials
+
+    had_any = Credentials(open_workspace()).forget(address)
+    say("Deleted." if had_any else "No credential is kept for that address.")
 
 
 @app.command()
 def resume(
     audit_id: AuditId,
     max_queries: MaxQueries = None,
-    until: Annotated[UntilName | None, typer.Option(help=_UNTIL_HELP)] = None,
+    until: Annotated[UntilName | None, typer.Option(help=UNTIL_HELP)] = None,
+    max_spend: MaxSpend = None,
+    price: Price = 0,
     as_json: Json = False,
 ) -> None:
     """Go on with a stopped audit, or extend a finished one."""
     from semfp.audit import runner
+    from semfp.audit.spend_cap import SpendCap
     from semfp.cli.results import present_audit
+    from semfp.cli.suspects import api_key
     from semfp.cli.terminal import open_workspace
 
     workspace = open_workspace()
     job = runner.resume(
-        workspace, audit_id, max_queries=max_queries, until=until, credential=_credential()
+        workspace,
+        audit_id,
+        max_queries=max_queries,
+        until=until,
+        spend_cap=SpendCap.if_set(max_spend, price),
+        api_key=api_key(),
     )
     present_audit(workspace, job, as_json)
 
@@ -187,17 +254,18 @@ def control(
     """Repeat an audit's plan on the unmarked or the released model, or with off-domain prompts."""
     from semfp.audit.controls import run_control
     from semfp.cli.results import present_audit
+    from semfp.cli.suspects import api_key
     from semfp.cli.terminal import open_workspace
 
     workspace = open_workspace()
-    job = run_control(workspace, audit_id, kind, credential=_credential())
+    job = run_control(workspace, audit_id, kind, api_key=api_key())
     present_audit(workspace, job, as_json)
 
 
 @app.command()
 def plan(
     fingerprint: Fingerprint,
-    price: Annotated[float, typer.Option(min=0, help="The price of a million tokens.")] = 0,
+    price: Price = 0,
     alpha: Alpha = 1e-6,
     statistic: StatisticName = None,
     all_copies: AllCopies = False,
@@ -254,7 +322,3 @@ def demo() -> None:
     from semfp.demo import run_demo
 
     say("\n".join(follow(run_demo(open_workspace())).describe()))
-
-
-def _credential() -> str | None:
-    return os.environ.get("SEMFP_API_KEY")

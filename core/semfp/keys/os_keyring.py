@@ -51,3 +51,10 @@ class OsKeyring:
                 f"The keyring would not store the secret ({error}). Unlock it, or set "
                 "SEMFP_PASSPHRASE to keep secrets in an encrypted vault."
             ) from error
+
+    def delete(self, entry: str) -> None:
+        try:
+            if self._backend.get_password(_SERVICE, entry) is not None:
+                self._backend.delete_password(_SERVICE, entry)
+        except Exception as error:
+            raise SemfpError(f"The keyring would not delete a secret ({error}).") from error

@@ -33,8 +33,10 @@ class SecretStore:
         self._unlocking = threading.Lock()
 
     def create(self) -> SecretReference:
-        """Draw and store 256 random bits, and read them back before anything depends on them."""
-        secret = os.urandom(32)
+        return self.keep(os.urandom(32))
+
+    def keep(self, secret: bytes) -> SecretReference:
+        """Store a secret that cannot be guessed, and read it back before anything depends on it."""
         place: Place = "keyring" if OsKeyring.find() else "vault"
         try:
             return self._store(secret, place)
@@ -54,6 +56,9 @@ class SecretStore:
                 "Use the computer and account that created it."
             )
         return secret
+
+    def delete(self, reference: SecretReference) -> None:
+        self._open(reference.place).delete(reference.entry)
 
     def _store(self, secret: bytes, place: Place) -> SecretReference:
         reference = SecretReference(place=place, entry=_entry_for(secret))

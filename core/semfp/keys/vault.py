@@ -51,6 +51,13 @@ class Vault:
         with self._lock:
             self._write(self._read(), entry, secret)
 
+    def delete(self, entry: str) -> None:
+        with self._lock:
+            content = self._read()
+            self._save(
+                content, {name: each for name, each in content.entries.items() if name != entry}
+            )
+
     def _create(self, passphrase: str) -> None:
         if len(passphrase) < MIN_PASSPHRASE_CHARACTERS:
             raise PassphraseError(
@@ -82,8 +89,10 @@ class Vault:
     def _write(self, content: VaultFile, entry: str, secret: bytes) -> None:
         nonce = os.urandom(_NONCE_BYTES)
         sealed = nonce + self._cipher.encrypt(nonce, secret, entry.encode())
-        updated = content.model_copy(update={"entries": {**content.entries, entry: sealed.hex()}})
-        write_atomically(self._path, updated.canonical())
+        self._save(content, {**content.entries, entry: sealed.hex()})
+
+    def _save(self, content: VaultFile, entries: dict[str, str]) -> None:
+        write_atomically(self._path, content.model_copy(update={"entries": entries}).canonical())
         self._path.chmod(0o600)
 
 

@@ -32,6 +32,7 @@ _PROMPT_SOURCES = {
     "pool": "The pool frozen in the fingerprint's profile",
     "off-domain": "The off-domain list frozen in the fingerprint's profile",
     "operator": "Supplied by the operator",
+    "transcript": "Those of the transcript, in its own order",
 }
 _STATES = {"running": "unfinished"}  # It may have been killed.
 
@@ -89,6 +90,8 @@ def _plan(evidence: Evidence, standing: Standing) -> list[tuple[str, str]]:
         f"{STOPPING_RULES[run.until]}. Outcome: {_STATES.get(run.state, run.state)}."
         for run in evidence.audit.status.runs
     ]
+    requests = f"Up to {request.max_tokens} tokens, at temperature {request.temperature}"
+    requests += "".join(f"; but {each}" for each in plan.suspect.departures)
     unscored = len(evidence.replies) - standing.queries
     return [
         ("Error bound (α)", f"{plan.alpha:g}, or {one_in(math.log10(plan.alpha))}"),
@@ -100,7 +103,7 @@ def _plan(evidence: Evidence, standing: Standing) -> list[tuple[str, str]]:
         ("Prompts", _PROMPT_SOURCES[plan.prompt_source]),
         ("Prompts SHA-256", plan.prompts_sha256),
         ("Nonce", plan.nonce),
-        ("Requests", f"Up to {request.max_tokens} tokens, at temperature {request.temperature}"),
+        ("Requests", requests if plan.suspect.can_be_asked else "Not made by semfp"),
         ("Collection", "\n".join(runs)),
         ("Replies scored", f"{standing.queries:,}, holding {standing.tokens:,} tokens"),
         ("Stored, not scored", f"{unscored:,}, which were later in the plan's order than the stop"),

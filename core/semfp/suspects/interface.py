@@ -4,6 +4,8 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from pydantic import Field
+
 from semfp.control import Control
 from semfp.events import Progress
 from semfp.records import OutsideText, Record
@@ -17,7 +19,7 @@ class Query:
     seed: int
 
 
-# "rejected": the service turned this prompt down, and `Reply.raw` holds its message.
+# "rejected": the suspect turned this prompt down, and `Reply.raw` holds its message.
 Ending = Literal["finished", "length", "filtered", "rejected"]
 
 
@@ -26,18 +28,38 @@ class Reply(Record):
     prompt: str
     text: OutsideText  # As it arrived.
     ending: Ending
-    raw: OutsideText  # A service's whole response, less any credential; empty for a file.
+    # A service's whole response, less any credential; for a local model, how it was sampled.
+    raw: OutsideText
+    billed_tokens: int | None = None  # If a service said so.
 
 
 class SuspectRecord(Record):
-    """A suspect as the plan describes it."""
+    """A suspect as the plan describes it. It holds no credential."""
 
-    kind: Literal["gguf", "api"]
+    kind: Literal["gguf", "folder", "api", "transcript", "pasted"]
     # Audits with the same identity share α, whatever the file or URL was called.
     identity: str
     label: OutsideText
     location: OutsideText
     details: dict[str, OutsideText]
+    # How requests depart from the profile's settings, as phrases.
+    departures: list[str] = Field(default_factory=list)
+    reasoning_tokens: int = 0  # Allowed for each reply, on top of the profile's limit.
+    reopen_with: OutsideText = ""  # What `reopen` needs besides the location.
+
+    @property
+    def can_be_asked(self) -> bool:
+        """False if the replies came from the operator, and so rest on their word."""
+        return self.kind not in ("transcript", "pasted")
+
+    def is_same_as(self, other: "SuspectRecord") -> bool:
+        """A reordered transcript keeps its identity, but its audit could not go on."""
+        same_order = self.kind != "transcript" or self.reopen_with == other.reopen_with
+        return self.identity == other.identity and same_order
+
+    def describe(self) -> list[str]:
+        departures = [f"Departs from the profile: {each}." for each in self.departures]
+        return [*(f"{name}: {value}" for name, value in self.details.items()), *departures]
 
 
 class Suspect(Protocol):

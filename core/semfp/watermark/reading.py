@@ -30,12 +30,16 @@ class Reading:
 
 
 def answer_text(reply: str) -> str:
-    """The answer without inline reasoning, in one spelling of accents and line ends.
+    """The answer without inline reasoning, in one spelling of accents, spaces and line ends.
 
     A template may have supplied the opening tag, and a length cap may have cut the closing one.
     """
     answer = _THINKING_STARTS.split(_THINKING_ENDS.split(reply)[-1])[0]
     return _normalised(answer.strip()[:MAX_SCORED_CHARACTERS])
+
+
+def holds_reasoning(reply: str) -> bool:
+    return bool(_THINKING_STARTS.search(reply) or _THINKING_ENDS.search(reply))
 
 
 def read_replies(
@@ -69,4 +73,5 @@ def _reading(
 
 
 def _normalised(text: str) -> str:
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
+    # Web pages and word processors turn spaces into no-break ones, which tokenise differently.
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\xa0", " "))

@@ -90,7 +90,8 @@ class WeightTable:
 
     @cached_property
     def _shares(self) -> NDArray[np.int64]:
-        return self.mass.amounts // self.domain_counts.take(previous_of(self.mass.pairs))
+        counts: NDArray[np.int64] = self.domain_counts[previous_of(self.mass.pairs)]
+        return self.mass.amounts // counts
 
     @cached_property
     def _domain_log_odds(self) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """The SQLite file: opening, migrating, and turning its failures into advice."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -46,6 +47,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._kept: dict[int, sqlite3.Connection] = {}
         with FileLock(path.with_name(path.name + ".lock")), self._connect() as connection:
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             if version > len(MIGRATIONS):
@@ -63,33 +65,40 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, on disk by the time the block ends."""
+    def writing(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
+        """One transaction. If `durable`, not even a power cut after the block can undo it."""
         with self._connect() as connection, connection:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
     @contextmanager
     def kept_open(self) -> Iterator[None]:
-        """Spare each write the checkpoint that SQLite makes when its last connection closes."""
+        """Reuse one connection on this thread: opening and closing cost more than a small write."""
+        thread = threading.get_ident()
         with self._connect() as connection:
-            connection.execute("SELECT 1 FROM settings").fetchall()
-            yield
+            self._kept[thread] = connection
+            try:
+                yield
+            finally:
+                self._kept.pop(thread, None)
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
         try:
+            if kept := self._kept.get(threading.get_ident()):
+                yield kept
+                return
             connection = sqlite3.connect(
                 self.path, timeout=30, isolation_level=None, check_same_thread=False
             )
             with closing(connection):
-                connection.execute("PRAGMA synchronous = FULL")
                 connection.execute("PRAGMA foreign_keys = ON")
                 yield connection
         except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
             raise  # Bugs.
         except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_FULL:
+            if error.sqlite_errorcode in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE):
                 raise SemfpError(
                     f"The disk that holds {self.path} is full. Everything stored so far is safe: "
                     "free some space and resume."

@@ -128,16 +128,20 @@ class Workspace:
         paths = (self._references / f"{digest}.gguf" for digest in profile.reference_sha256)
         return next((path for path in paths if path.is_file()), None)
 
-    def _setting(self, name: str) -> str | None:
+    def setting(self, name: str) -> str | None:
         with self.database.reading() as connection:
             row = connection.execute(
                 "SELECT value FROM settings WHERE name = ?", (name,)
             ).fetchone()
         return row[0] if row else None
 
+    def put_setting(self, name: str, value: str) -> None:
+        with self.database.writing() as connection:
+            connection.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, value))
+
     def ensure_setting(self, name: str, create: Callable[[], str]) -> str:
         """Read a value, creating it on first use. If two processes race, both get the winner's."""
-        while (value := self._setting(name)) is None:
+        while (value := self.setting(name)) is None:
             created = create()
             with self.database.writing() as connection:
                 connection.execute("INSERT OR IGNORE INTO settings VALUES (?, ?)", (name, created))

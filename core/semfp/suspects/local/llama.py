@@ -2,12 +2,15 @@
 
 import ctypes
 import logging
+import operator
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
-import jinja2
 import llama_cpp as native
 import numpy as np
 from gguf import LlamaFileType
@@ -15,6 +18,10 @@ from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 from numpy.typing import NDArray
 
 from semfp.errors import SuspectError
+from semfp.suspects.local import chat_template
+from semfp.suspects.local.ggml_devices import GPU, INTEGRATED_GPU, free_bytes
+from semfp.suspects.local.gguf_parts import parts_of
+from semfp.suspects.local.memory import Memory
 
 logging.getLogger("llama-cpp-python").setLevel(logging.ERROR)
 
@@ -32,8 +39,13 @@ class Span:
 class Model:
     def __init__(self, path: Path, *, repack: bool = True, vocabulary_only: bool = False) -> None:
         native.llama_backend_init()
+        self.memory = Memory.now(free_bytes(GPU, INTEGRATED_GPU))
+        self.weight_bytes = sum(part.stat().st_size for part in parts_of(path))
         parameters = native.llama_model_default_params()
         parameters.n_gpu_layers = -1  # All of them, in a build that has a GPU backend.
+        share = self.memory.gpu_share(self.weight_bytes)
+        if self.memory.gpu_free and share < 1 and not vocabulary_only:
+            parameters.n_gpu_layers = int(share * Model(path, vocabulary_only=True).layers)
         parameters.use_extra_bufts = repack
         parameters.vocab_only = vocabulary_only
         handle = native.llama_model_load_from_file(bytes(path), parameters)
@@ -48,16 +60,23 @@ class Model:
         self._vocabulary = vocabulary
         self.vocabulary_size = native.llama_vocab_n_tokens(vocabulary)
         self._bos = native.llama_vocab_bos(vocabulary)
-        self._template = native.llama_model_chat_template(handle, None)
-        self._formatter: Jinja2ChatFormatter | None = None
+        self.template = str(native.llama_model_chat_template(handle, None) or b"", errors="replace")
+        self.layers: int = self._shape("block_count", 1)
+        self.context_tokens = self._shape("context_length", 2048)
 
     @property
-    def has_chat_template(self) -> bool:
-        return bool(self._template)
+    def spare_cells(self) -> int:
+        """How many tokens' keys and values, at two bytes a number, fit beside the weights."""
+        heads = self._shape("attention.head_count", 1)
+        head_size = self._shape("attention.key_length", self._shape("embedding_length", 1) // heads)
+        cell_bytes = 4 * self.layers * self._shape("attention.head_count_kv", heads) * head_size
+        return self.memory.spare(self.weight_bytes) // max(1, cell_bytes)
 
     def prompt_tokens(self, prompt: str) -> list[int]:
         """The prompt in the file's chat template, or bare if it has none; at most one BOS."""
-        tokens = self.tokenize(self._render(prompt) if self._template else prompt)
+        if self.template:
+            prompt = chat_template.opening(self.template, self._render, prompt)
+        tokens = self.tokenize(prompt)
         if native.llama_vocab_get_add_bos(self._vocabulary) and tokens[:1] != [self._bos]:
             tokens.insert(0, self._bos)
         return tokens
@@ -86,20 +105,17 @@ class Model:
     def ends_reply(self, token: int) -> bool:
         return bool(native.llama_vocab_is_eog(self._vocabulary, token))
 
-    def _render(self, prompt: str) -> str:
-        assert self._template
-        try:
-            self._formatter = self._formatter or Jinja2ChatFormatter(  # Jinja's sandbox.
-                self._template.decode(errors="replace"),
-                eos_token=self._token_text(native.llama_vocab_eos(self._vocabulary)),
-                bos_token=self._token_text(self._bos),
-            )
-            messages: list[native.ChatCompletionRequestMessage] = [
-                {"role": "user", "content": prompt}
-            ]
-            return self._formatter(messages=messages, enable_thinking=False).prompt
-        except (jinja2.TemplateError, ValueError, TypeError, ArithmeticError) as error:
-            raise SuspectError(f"The file's chat template failed: {error}") from error
+    def _shape(self, name: str, otherwise: int) -> int:
+        value = self.metadata(f"{self.metadata('general.architecture')}.{name}")
+        return int(value) or otherwise if value.isdecimal() else otherwise
+
+    def _render(self, messages: Any) -> str:
+        return str(self._formatter(messages=messages, enable_thinking=False).prompt)
+
+    @cached_property
+    def _formatter(self) -> Jinja2ChatFormatter:
+        end = self._token_text(native.llama_vocab_eos(self._vocabulary))
+        return Jinja2ChatFormatter(self.template, end, self._token_text(self._bos))
 
     def _token_text(self, token: int) -> str:
         if token < 0:
@@ -108,17 +124,17 @@ class Model:
 
 
 class Context:
-    """A key-value cache that `sequences` share, holding `cells` tokens in all."""
+    """A key-value cache of `cells` tokens for each of `sequences`."""
 
     def __init__(
         self, model: Model, *, sequences: int, cells: int, batch_tokens: int, outputs: int
     ) -> None:
         parameters = native.llama_context_default_params()
-        parameters.n_ctx = cells
+        parameters.n_ctx = sequences * cells
         parameters.n_seq_max = sequences
         parameters.n_batch = batch_tokens
         parameters.n_outputs_max = outputs
-        parameters.kv_unified = True
+        parameters.kv_unified = False  # In one cache, attention scans every sequence's cells.
         parameters.n_threads = parameters.n_threads_batch = _usable_cores()
         handle = native.llama_init_from_model(model.handle, parameters)
         if not handle:
@@ -150,6 +166,10 @@ class Context:
         self.decode([Span(0, 0, [0] * 32, 1)])
         self.forget(0)
 
+    def copy(self, source: int, sequence: int) -> None:
+        """Start an empty `sequence` with what `source` has read."""
+        native.llama_memory_seq_cp(self._memory, source, sequence, -1, -1)
+
     def forget(self, sequence: int, start: int = 0) -> None:
         native.llama_memory_seq_rm(self._memory, sequence, start, -1)
 
@@ -157,26 +177,19 @@ class Context:
 def inspect(path: Path) -> Iterator[dict[str, str]]:
     """What the record says of a file, read without loading its weights."""
     model = Model(path, vocabulary_only=True)
+    model.prompt_tokens("Hello")  # A broken template should not use up one of the suspect's audits.
     file_types = {str(kind.value): kind.name.split("_", 1)[-1] for kind in LlamaFileType}
     yield {
         "Architecture": model.metadata("general.architecture"),
         "Quantisation": file_types.get(model.metadata("general.file_type"), "unknown"),
-        "Prompt format": (
-            "the file's own chat template"
-            if model.has_chat_template
-            else "plain completion (the file has no chat template)"
-        ),
+        "Prompt format": chat_template.prompt_format(model.template),
+        "Memory": model.memory.require_room(model.weight_bytes, path.name),
     }
 
 
-def unnormalised_probabilities(
-    logits: NDArray[np.float32], temperature: float
-) -> NDArray[np.float32]:
-    """Overwrites `logits`, since allocating a second matrix costs as much as the arithmetic."""
-    logits -= logits.max(axis=-1, keepdims=True)
-    logits *= 1 / temperature
-    np.maximum(logits, -60, out=logits)  # Denormal results are many times slower.
-    return np.exp(logits, out=logits)
+def common_length(first: Sequence[int], second: Sequence[int]) -> int:
+    """How many tokens two sequences start with in common."""
+    return sum(takewhile(bool, map(operator.eq, first, second)))
 
 
 def _usable_cores() -> int:

@@ -37,4 +37,4 @@ class LlamaChild(Child):
             raise self._explain(crash) from crash
 
     def _explain(self, crash: ChildCrashedError) -> SuspectError:
-        return SuspectError(f"llama.cpp crashed on {self._name}. {crash}")
+        return SuspectError(f"llama.cpp could not run {self._name}. {crash}")

@@ -7,47 +7,41 @@ from semfp.child import Child, ChildCrashedError
 from semfp.control import Control
 from semfp.errors import InputError, SuspectError
 from semfp.events import Progress
-from semfp.records import file_sha256
 from semfp.suspects.interface import Query, Reply, SuspectRecord
-from semfp.suspects.llama_child import LlamaChild
+from semfp.suspects.local.gguf_parts import parts_of, require_gguf
+from semfp.suspects.local.hashing import identify
+from semfp.suspects.local.llama_child import LlamaChild
 from semfp.watermark.profile import RequestSettings
 
 
 class GgufFile:
     def __init__(self, path: Path, *, label: str | None = None) -> None:
-        self.path = path.expanduser().absolute()
+        self._parts = parts_of(path.expanduser().absolute())
+        self.path = self._parts[0]
         self._label = label or self.path.name
 
     def describe(self, control: Control) -> SuspectRecord:
-        require_gguf(self.path)
+        """Reads the header and hashes the file, but loads no weights."""
+        for part in self._parts:
+            require_gguf(part)
         try:
-            with Child("semfp.suspects.llama:inspect", self.path, control=control) as child:
-                digest = file_sha256(self.path)
+            with Child("semfp.suspects.local.llama:inspect", self.path, control=control) as child:
                 details = next(child)
         except (ChildCrashedError, SuspectError) as error:
             raise InputError(f"{self.path.name} cannot be used. {error}") from error
+        identity, hashes = identify(self._parts, control)
         return SuspectRecord(
             kind="gguf",
-            identity=f"sha256:{digest}",
+            identity=identity,
             label=self._label,
             location=str(self.path),
-            details={"SHA-256": digest, "Size": f"{self.path.stat().st_size:,} bytes", **details},
+            details=hashes | details,
         )
 
     def answer(
         self, queries: Sequence[Query], settings: RequestSettings, control: Control
     ) -> Generator[Reply | Progress]:
         yield Progress("Loading the model")
-        target = "semfp.suspects.gguf_sampler:sample_replies"
+        target = "semfp.suspects.local.gguf_sampler:sample_replies"
         with LlamaChild(target, self.path, queries, settings, control=control) as child:
             yield from child
-
-
-def require_gguf(path: Path) -> None:
-    try:
-        with path.open("rb") as file:
-            magic = file.read(4)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if magic != b"GGUF":
-        raise InputError(f"{path.name} is not a GGUF file.")

@@ -1,0 +1,1 @@
+"""Prompt lists and transcripts, as people save them."""

@@ -1,0 +1,1 @@
+"""Suspects that run on this computer, in child processes."""
