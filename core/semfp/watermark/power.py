@@ -16,8 +16,8 @@ from semfp.watermark.weights import Statistic
 DILUTION = 3
 POWER = 0.8
 CONFIDENCE = 0.95  # Of the weakest signal that is said to be ruled out.
-# Replies repeat pairs, so distinct pairs grow as this power of the replies' number.
-_PAIR_GROWTH = 0.75
+# Past the first few dozen, replies repeat pairs: distinct ones grow as this power of their number.
+_PAIR_GROWTH = 0.85
 _FURTHEST_ESTIMATE = 1_000_000
 
 
@@ -39,7 +39,8 @@ class Strength(Record):
         """Replies until a copy that is `dilution` times weaker is found. None if out of reach."""
         replies = 1
         while replies <= _FURTHEST_ESTIMATE:
-            pairs = self.usable_pairs * (replies / self.replies) ** _PAIR_GROWTH
+            samples = replies / self.replies
+            pairs = self.usable_pairs * min(samples, samples**_PAIR_GROWTH)
             signal = self.expected_z(statistic, pairs) / dilution
             if signal >= spending.boundary(replies) + NormalDist().inv_cdf(power):
                 return replies
