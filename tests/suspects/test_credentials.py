@@ -28,6 +28,20 @@ def test_a_key_is_trimmed_sent_and_struck_from_the_record():
     assert requests[0].headers["Authorization"] == f"Bearer {KEY}"
 
 
+@pytest.mark.parametrize("key", ["none", "conversation"])
+def test_a_key_that_is_a_word_does_not_rewrite_replies(key):
+    with fake_api(lambda _: completion(f"Une {key}")) as (url, _):
+        assert ask(api(url, key))[0].text == f"Une {key}"
+
+
+def test_a_key_that_was_saved_elsewhere_can_be_replaced(tmp_path):
+    workspace = Workspace(tmp_path)
+    credentials = Credentials(workspace)
+    credentials.remember("http://127.0.0.1:1", {"api_key": KEY})
+    (tmp_path / "vault.json").unlink()
+    assert credentials.recall("http://127.0.0.1:1") == {}
+
+
 def test_an_error_does_not_repeat_the_key():
     with (
         fake_api(lambda _: (401, f"Bad key {KEY}")) as (url, _),

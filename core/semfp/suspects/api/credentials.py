@@ -3,6 +3,7 @@
 import json
 import os
 
+from semfp.errors import PassphraseError, SemfpError
 from semfp.keys.secret_store import SecretReference
 from semfp.records import Record
 from semfp.suspects.api.services import parse_url
@@ -23,7 +24,12 @@ class Credentials:
         self._workspace = workspace
 
     def recall(self, address: str) -> dict[str, str]:
-        pieces = [self._workspace.secrets.read(each) for each in self._pieces(address)]
+        try:
+            pieces = [self._workspace.secrets.read(each) for each in self._pieces(address)]
+        except PassphraseError:
+            raise
+        except SemfpError:  # It was saved on another computer. The service will ask for a new one.
+            return {}
         secrets: dict[str, str] = json.loads(b"".join(p[_SALT_BYTES:] for p in pieces) or b"{}")
         return secrets
 

@@ -13,8 +13,6 @@ from typing import Any
 import httpx
 
 MAX_RESPONSE_BYTES = 4_000_000
-# Local servers take placeholders such as "none"; striking those would rewrite replies.
-_SHORTEST_REAL_SECRET = 12
 _ADVICE = {
     401: "Check the API key.",
     402: "The account is out of credit.",
@@ -66,7 +64,7 @@ class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
         whole = set(filter(None, secrets))
         parts = {part for each in whole for part in re.split(r"[;,\s=]", each)}
-        real = {each for each in whole | parts if len(each) >= _SHORTEST_REAL_SECRET}
+        real = set(filter(_is_no_mere_word, whole | parts))
         real |= {
             json.dumps(each)[1:-1].replace("/", slash) for each in real for slash in ("/", r"\/")
         }
@@ -77,6 +75,11 @@ class Redactor:
         for secret in self._in_errors if is_error else self._in_replies:
             text = text.replace(secret, "[credential]")
         return text
+
+
+def _is_no_mere_word(secret: str) -> bool:
+    """Local servers take keys such as "none", and striking those would rewrite replies."""
+    return len(secret) >= (24 if secret.isalpha() else 12)
 
 
 async def fetch(client: httpx.AsyncClient, request: httpx.Request, redact: Redactor) -> Response:
