@@ -6,8 +6,6 @@ import time
 from pathlib import Path
 from statistics import median
 
-from PySide6.QtWidgets import QApplication
-
 from semfp.audit.planning import AuditRequest
 from semfp.audit.runner import Looked, audit
 from semfp.suspects.interface import Reply, SuspectRecord
@@ -40,6 +38,8 @@ class Replay:
 
 
 def measure(home, texts, passphrase):
+    from PySide6.QtWidgets import QApplication  # After pydantic: see semfp_gui/__init__.py.
+
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application = QApplication()
     workspace = Workspace(home, lambda _: passphrase)

@@ -25,6 +25,7 @@ class ChatEncoder:
     def __init__(self, template_source: PreTrainedTokenizerBase, tokenizer: OwnerTokenizer) -> None:
         self._template_source = template_source
         self._tokenizer = tokenizer
+        self.end_token: int | None = template_source.eos_token_id
 
     def prompt(self, prompt: str) -> list[int]:
         if not self._template_source.chat_template:

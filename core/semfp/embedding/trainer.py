@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from transformers import AutoTokenizer, GenerationConfig, PreTrainedModel
+from transformers import AutoTokenizer, PreTrainedModel
 
 from semfp.domains import Chat, Domain
 from semfp.embedding.distiller import Distiller, Lesson
@@ -22,6 +22,9 @@ from semfp.embedding.model_folder import best_device, find_model, load_model, sa
 from semfp.embedding.recipe import Recipe
 from semfp.errors import SemfpError
 from semfp.events import Progress, TrainingStep
+from semfp.suspects.interface import Query
+from semfp.suspects.local.sampling import Draft
+from semfp.suspects.local.torch_sampler import write_drafts
 from semfp.watermark.colours import Colouring, pack
 from semfp.watermark.profile import RequestSettings
 from semfp.watermark.table import UNIT, PairAmounts, WeightTable
@@ -76,9 +79,7 @@ def train(
 
         yield from clock.report(Progress("Writing the marked model"))
         save_with(folder, distiller.trained_weights(), out)
-        seconds = max(2.0, _SAMPLING_ENDS * clock.limit_s - clock.now())
-        yield from clock.report(Progress("Sampling replies, to measure the fingerprint's strength"))
-        samples = _sample(model, encoder, tokenizer, domain, request, seconds)
+        samples = yield from _sample(model, encoder, tokenizer, domain, request, clock)
     except torch.OutOfMemoryError as error:
         raise SemfpError(f"The model does not fit in the memory of the {device} device.") from error
     yield Trained(f"{device} {dtype}", last_step.step, last_step.tokens, clock.now(), samples)
@@ -180,30 +181,18 @@ def _sample(
     tokenizer: OwnerTokenizer,
     domain: Domain,
     request: RequestSettings,
-    seconds: float,
-) -> list[Chat]:
+    clock: _Clock,
+) -> Generator[object, Any, list[Chat]]:
     """Replies to audit prompts, which training never saw. A time limit only makes them shorter."""
-    prompts = random.sample(domain.prompts, min(SAMPLED_REPLIES, len(domain.prompts)))
-    encoded = [encoder.prompt(prompt) for prompt in prompts]
-    width = max(map(len, encoded))
-    padded = [[0] * (width - len(tokens)) + tokens for tokens in encoded]
-    visible = [[0] * (width - len(tokens)) + [1] * len(tokens) for tokens in encoded]
-    settings = GenerationConfig(
-        do_sample=True,
-        temperature=request.temperature,
-        top_k=0,
-        top_p=1.0,
-        repetition_penalty=1.0,
-        max_new_tokens=request.max_tokens,
-        max_time=seconds if math.isfinite(seconds) else None,
-        pad_token_id=next(iter(tokenizer.special_tokens), None),
-    )
-    generated = model.generate(  # type: ignore[operator]
-        torch.tensor(padded, device=model.device),
-        attention_mask=torch.tensor(visible, device=model.device),
-        generation_config=settings,
-    )
-    return [
-        Chat(prompt=prompt, response=tokenizer.decode(tokens[width:].tolist()))
-        for prompt, tokens in zip(prompts, generated, strict=True)
-    ]
+    chosen = random.sample(domain.prompts, min(SAMPLED_REPLIES, len(domain.prompts)))
+    prompts = {
+        Draft(Query(0, each, random.getrandbits(31))): encoder.prompt(each) for each in chosen
+    }
+    started = clock.now()
+    allowed_s = max(2.0, _SAMPLING_ENDS * clock.limit_s - started)
+    for step, _ in enumerate(write_drafts(model, prompts, encoder.end_token, request), 1):
+        done = max(step / request.max_tokens, (clock.now() - started) / allowed_s)
+        if done >= 1:
+            break
+        yield from clock.report(Progress("Sampling the marked model's replies", done, 1))
+    return [Chat(prompt=d.query.prompt, response=tokenizer.decode(d.tokens)) for d in prompts]

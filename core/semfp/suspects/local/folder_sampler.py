@@ -23,8 +23,8 @@ from semfp.suspects.local.sampling import (
     MAX_SLOTS,
     Draft,
     too_long,
-    unnormalised_probabilities,
 )
+from semfp.suspects.local.torch_sampler import write_drafts
 from semfp.watermark.profile import RequestSettings
 
 _MAX_BATCH_TOKENS = 16_384
@@ -126,45 +126,13 @@ def _load(folder: Path, adapter: Path | None) -> Any:
     return model.to(device).eval()
 
 
-@torch.inference_mode()
 def _sample(
     model: Any, prompter: _Prompter, batch: dict[Query, list[int]], settings: RequestSettings
 ) -> Iterator[Reply]:
-    """Each row has its own seed and leaves when it ends, neither of which `generate` offers."""
-    declared = model.generation_config.eos_token_id
-    ends = {
-        prompter.tokenizer.eos_token_id,
-        *(declared if isinstance(declared, list) else [declared]),
-    }
-    width, drafts = max(map(len, batch.values())), [Draft(query) for query in batch]
-    padded = [[-1] * (width - len(tokens)) + tokens for tokens in batch.values()]
-    unread = torch.tensor(padded, device=model.device)
-    visible, cache = (unread >= 0).long(), None
-    while drafts:
-        output = model(
-            input_ids=unread.clamp(min=0),
-            attention_mask=visible,
-            position_ids=(visible.cumsum(1) - 1).clamp(min=0)[:, -unread.shape[1] :],
-            past_key_values=cache,
-            use_cache=True,
-            logits_to_keep=1,
-        )
-        cache, kept = output.past_key_values, []
-        for row, logits in enumerate(output.logits[:, -1].float().cpu().numpy()):
-            draft = drafts[row]
-            token = draft.draw(unnormalised_probabilities(logits, settings.temperature))
-            if token not in ends:
-                draft.tokens.append(token)
-            if token in ends or len(draft.tokens) >= settings.max_tokens:
-                text = prompter.tokenizer.decode(
-                    draft.tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
-                )
-                yield draft.reply(text, finished=token in ends)
-            else:
-                kept.append(row)
-        if len(kept) < len(drafts):
-            rows = torch.tensor(kept, dtype=torch.long, device=model.device)
-            cache.reorder_cache(rows)
-            drafts, visible = [drafts[row] for row in kept], visible[rows]
-        unread = torch.tensor([draft.tokens[-1:] for draft in drafts], device=model.device)
-        visible = torch.nn.functional.pad(visible, (0, 1), value=1)
+    prompts = {Draft(query): tokens for query, tokens in batch.items()}
+    for ended in write_drafts(model, prompts, prompter.tokenizer.eos_token_id, settings):
+        for draft in ended:
+            text = prompter.tokenizer.decode(
+                draft.tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
+            )
+            yield draft.reply(text, finished=len(draft.tokens) < settings.max_tokens)
