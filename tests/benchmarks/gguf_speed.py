@@ -81,12 +81,12 @@ def early_stop(bench, path):
 def main():
     bench = Bench(__doc__)
     queries = [Query(n, prompt, n) for n, prompt in enumerate(bench.prompts("fr")[:PROMPTS], 1)]
-    columns = ("semfp", "Loop", "Server, 8 slots", "Server, 32 slots")
+    columns = ("semfp", "Loop", "Server, 16 slots", "Server, 32 slots")
     print_row("File", *columns, "First point (s)", "Verdict (s)", "Scored", "Unscored")
     for quantisation in ("Q8_0", "Q4_0"):
         path = bench.gguf("a", quantisation)
         rates = [ours(path, queries), in_a_loop(path, queries[:16])]
-        rates += [served(path, queries, slots) for slots in (8, 32)]
+        rates += [served(path, queries, slots) for slots in (16, 32)]
         print_row(quantisation, *map(round, rates), *early_stop(bench, path))
 
 

@@ -86,12 +86,12 @@ class WeightTable:
 
     @cached_property
     def _row_starts(self) -> NDArray[np.int64]:
-        return self._row_lengths.cumsum() - self._row_lengths
+        starts: NDArray[np.int64] = self._row_lengths.cumsum() - self._row_lengths
+        return starts
 
     @cached_property
     def _shares(self) -> NDArray[np.int64]:
-        counts: NDArray[np.int64] = self.domain_counts[previous_of(self.mass.pairs)]
-        return self.mass.amounts // counts
+        return self.mass.amounts // self.domain_counts[previous_of(self.mass.pairs)]
 
     @cached_property
     def _domain_log_odds(self) -> NDArray[np.float64]:
