@@ -18,7 +18,8 @@ from semfp.suspects.local.gguf_file import GgufFile
 from semfp.watermark.profile import RequestSettings
 from support.llama_server import serving
 
-PROMPTS = 128
+PROMPTS = 192
+SERVER_SLOTS = 16  # It is slower with 32.
 THREADS = len(os.sched_getaffinity(0))
 SETTINGS = RequestSettings(max_tokens=200, temperature_percent=70)
 ASKING = Progress("Asking the model")
@@ -81,12 +82,12 @@ def early_stop(bench, path):
 def main():
     bench = Bench(__doc__)
     queries = [Query(n, prompt, n) for n, prompt in enumerate(bench.prompts("fr")[:PROMPTS], 1)]
-    columns = ("semfp", "Loop", "Server, 16 slots", "Server, 32 slots")
+    columns = ("semfp", "Loop", "llama-server")
     print_row("File", *columns, "First point (s)", "Verdict (s)", "Scored", "Unscored")
     for quantisation in ("Q8_0", "Q4_0"):
         path = bench.gguf("a", quantisation)
         rates = [ours(path, queries), in_a_loop(path, queries[:16])]
-        rates += [served(path, queries, slots) for slots in (16, 32)]
+        rates.append(served(path, queries, SERVER_SLOTS))
         print_row(quantisation, *map(round, rates), *early_stop(bench, path))
 
 

@@ -24,6 +24,7 @@ _PROMPT_TOKENS_PER_BATCH = 512
 
 @dataclass
 class _Slot:
+    index: int  # Of its query.
     draft: Draft
     position: int
     unread: list[int]
@@ -60,30 +61,33 @@ class _Batcher:
         if self._prefix:
             self._context.decode([Span(self._slot_count, 0, self._prefix, 1)])
         self._slots: dict[int, _Slot] = {}
-        self._open_slots = min(FIRST_SLOTS, self._slot_count)
 
     def replies(self) -> Iterator[Reply]:
-        for query in self._queries:
+        for index, query in enumerate(self._queries):
             tokens = self._model.prompt_tokens(query.prompt)
             if not 0 < len(tokens) <= self._longest_prompt:
                 yield too_long(query)
                 continue
-            while not self._has_room():
+            while not self._has_room(index):
                 yield from self._step()
-            self._admit(query, tokens)
+            self._admit(index, tokens)
         while self._slots:
             yield from self._step()
 
-    def _has_room(self) -> bool:
+    def _has_room(self, index: int) -> bool:
+        """The batch widens only as the earliest replies end, since the curve waits for them."""
+        earliest = min((slot.index for slot in self._slots.values()), default=index)
+        if index - earliest >= FIRST_SLOTS + 4 * earliest:
+            return False
         unread = sum(len(slot.unread) for slot in self._slots.values())
-        return len(self._slots) < self._open_slots and unread <= _PROMPT_TOKENS_PER_BATCH
+        return len(self._slots) < self._slot_count and unread <= _PROMPT_TOKENS_PER_BATCH
 
-    def _admit(self, query: Query, tokens: list[int]) -> None:
+    def _admit(self, index: int, tokens: list[int]) -> None:
         shared = len(self._prefix) if tokens[:-1][: len(self._prefix)] == self._prefix else 0
         sequence = self._first_free()
         if shared:
             self._context.copy(self._slot_count, sequence)
-        self._slots[sequence] = _Slot(Draft(query), shared, tokens[shared:])
+        self._slots[sequence] = _Slot(index, Draft(self._queries[index]), shared, tokens[shared:])
 
     def _first_free(self) -> int:
         return next(sequence for sequence in count() if sequence not in self._slots)
@@ -110,5 +114,4 @@ class _Batcher:
             if finished or len(draft.tokens) >= self._settings.max_tokens:
                 del self._slots[sequence]
                 self._context.forget(sequence)
-                self._open_slots = min(self._open_slots + 3, self._slot_count)
                 yield draft.reply(self._model.detokenize(draft.tokens), finished=finished)
