@@ -33,7 +33,9 @@ def test_an_audit_goes_on_past_the_first_match_so_that_a_merge_shows(workspace, 
 
 
 def test_not_detected_needs_enough_text_and_says_what_it_rules_out(workspace, world, words):
-    assert audit_of(workspace, world.replies["unmarked"][:2]).verdict == "inconclusive"
+    brief = audit_of(workspace, world.replies["unmarked"][:2])
+    assert brief.verdict == "inconclusive"
+    assert "ruled out" not in words(brief)
     standing = audit_of(workspace, world.replies["unmarked"])
     assert standing.verdict == "not_detected"
     for phrase in ("3 times weaker", "80%", "is ruled out", "not a clearance"):

@@ -35,6 +35,7 @@ _REPLY_PROBLEMS = {
     "short": "only a few words long, as refusals are",
     "off-domain": "in another language or otherwise outside the domain",
 }
+_REPLIES_TO_RULE_OUT = 10  # A mark varies too much between replies for fewer to say anything.
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -134,7 +135,7 @@ def _why_inconclusive(standing: Standing) -> tuple[str, list[str]]:
     return "Inconclusive: no sign of the fingerprint, but too little usable text to be sure.", [
         f"“Not detected” needs enough text to find a copy {DILUTION} times weaker than the "
         f"released model. {advice}",
-        *_ruled_out(standing),
+        *(_ruled_out(standing) if standing.replies["usable"] >= _REPLIES_TO_RULE_OUT else []),
     ]
 
 
