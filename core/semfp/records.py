@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Self
@@ -61,9 +62,14 @@ def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def file_sha256(path: Path) -> str:
+def file_sha256(path: Path, checkpoint: Callable[[], None] = lambda: None) -> str:
+    """A large model takes minutes, so `checkpoint` is called along the way."""
+    digest = hashlib.sha256()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while chunk := file.read(2**22):
+            checkpoint()
+            digest.update(chunk)
+    return digest.hexdigest()
 
 
 def now() -> str:
