@@ -23,7 +23,7 @@ from typing import IO, Any, Self
 from semfp.control import Control
 from semfp.errors import SemfpError
 
-_SECRET_VARIABLES = ("SEMFP_PASSPHRASE", "SEMFP_API_KEY")
+_SECRET_VARIABLES = ("SEMFP_PASSPHRASE", "SEMFP_FILE_PASSPHRASE", "SEMFP_API_KEY")
 _CANCEL_POLL_S = 0.05
 _LIMITED = "Under a time limit: "
 # Stops glibc from handing each large array back to the system, only to fault it in again.

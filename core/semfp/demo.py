@@ -12,7 +12,8 @@ from semfp.audit.store import AuditStore
 from semfp.audit.wording import summarise
 from semfp.control import Control
 from semfp.embedding.export import export_gguf
-from semfp.embedding.job import EmbedRequest, embed
+from semfp.embedding.job import embed
+from semfp.embedding.order import EmbedRequest
 from semfp.embedding.recipe import Recipe
 from semfp.events import Job, Step
 from semfp.reports.writer import write_report
@@ -21,10 +22,10 @@ from semfp.workspace import Workspace
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # A heavier mark than the default, since there is little time to train it.
-RECIPE = Recipe(delta=4.0, minutes=3.0)
+RECIPE = Recipe(delta=4.0, target_strength=0.2, minutes=3.0)
 _KEY = "demo"
 _MARKED_QUERIES = 30
-_UNMARKED_SECONDS = 80
+_UNMARKED_SECONDS = 100
 _STEPS = (
     "Training a fingerprint into a small model",
     "Quantising the marked model",
@@ -61,8 +62,10 @@ def run_demo(
     name, folder = _unused_place(workspace)
 
     yield next(steps)
-    request = EmbedRequest(name=name, key=_KEY, model=model, out=folder / "marked", recipe=recipe)
-    fingerprint = yield from embed(workspace, request, control)
+    request = EmbedRequest(
+        name=name, key=_KEY, model=model, out=folder / "marked", recipe=recipe, pool="public"
+    )
+    (fingerprint,) = yield from embed(workspace, request, control)
 
     yield next(steps)
     exported = yield from export_gguf(request.out, "Q8_0", folder / "marked-Q8_0.gguf", control)
@@ -76,7 +79,7 @@ def run_demo(
     yield next(steps)
     needed = estimate(workspace, plan)[-1].queries or affordable
     plan = AuditRequest(
-        fingerprint=name, case=name, max_queries=max(8, min(2 * needed, affordable))
+        fingerprint=name, case=name, max_queries=max(8, min(3 * needed, affordable))
     )
     reference = workspace.reference(fingerprint.profile)
     assert reference

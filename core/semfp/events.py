@@ -39,6 +39,13 @@ class Progress(Event):
 
 
 @dataclass(frozen=True)
+class Notice(Event):
+    """Something to keep in view while the job goes on."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Step(Event):
     """The start of one part of a job that has several."""
 

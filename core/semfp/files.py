@@ -2,25 +2,54 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from semfp.errors import InputError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    with drafting(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """A file to write, which becomes `path` if the block ends well."""
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".semfp-") as scratch:
         draft = Path(scratch, path.name)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        yield draft
+        flush_to_disk(draft)
         draft.replace(path)
-    if os.name == "posix":  # The rename is durable only once its folder is.
+    flush_to_disk(path)
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+    if os.name == "posix":  # A file's name is durable only once its folder is.
         folder = os.open(path.parent, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+@contextmanager
+def exclusively(lock_file: Path, if_busy: str) -> Iterator[None]:
+    """Held by one job at a time. The system frees it if the process dies."""
+    lock = FileLock(lock_file, thread_local=False)
+    try:
+        lock.acquire(timeout=0.2)  # Long enough for someone who is only looking to let go.
+    except Timeout:
+        raise InputError(if_busy) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def prepare_output(path: Path, *, overwrite: bool = False) -> Path:

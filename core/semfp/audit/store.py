@@ -2,8 +2,8 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from typing import Literal
 
 import numpy as np
@@ -15,6 +15,7 @@ from semfp.audit.plan import Plan, Until
 from semfp.audit.spend_cap import SpendCap
 from semfp.audit.standing import Standing, Verdict
 from semfp.errors import InputError
+from semfp.files import exclusively
 from semfp.records import OutsideText, Record, now
 from semfp.suspects.interface import Reply
 from semfp.watermark.table import PairAmounts
@@ -169,18 +170,9 @@ class AuditStore:
     def packed_expectations(self, audit_id: str) -> list[bytes]:
         return self._of_looks("expected", audit_id)
 
-    @contextmanager
-    def running(self, audit_id: str) -> Iterator[None]:
-        """Held while replies are collected. The system frees it if the process dies."""
-        lock = FileLock(self._locks / audit_id, thread_local=False)
-        try:
-            lock.acquire(timeout=0.2)  # Long enough for someone else's `state_name` to let go.
-        except Timeout:
-            raise InputError(f"Audit {audit_id} is running already.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def running(self, audit_id: str) -> AbstractContextManager[None]:
+        """Held while replies are collected."""
+        return exclusively(self._locks / audit_id, f"Audit {audit_id} is running already.")
 
     def state_name(self, audit: Audit) -> str:
         """The audit's state, or "interrupted" if the process that was running it has died."""

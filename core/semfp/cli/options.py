@@ -44,3 +44,9 @@ ReplyPath = Annotated[
     str, typer.Option(help="Where that request's reply is, such as data.text. By default, guessed.")
 ]
 TranscriptFile = Annotated[Path | None, typer.Option(help="The suspect, as a file of its replies.")]
+
+
+def group(app: typer.Typer, name: str, description: str) -> typer.Typer:
+    commands = typer.Typer(help=description, no_args_is_help=True, rich_markup_mode=None)
+    app.add_typer(commands, name=name)
+    return commands

@@ -1,13 +1,17 @@
-"""How audits are printed."""
+"""How results are printed."""
 
 import json
 
+from semfp.audit.planning import AuditRequest, estimate
 from semfp.audit.standing import Finding, Standing
 from semfp.audit.store import AuditStore
 from semfp.audit.wording import VERDICT_NAMES, audit_name, summarise
 from semfp.cli.terminal import follow, say
+from semfp.embedding.ordered import Order
+from semfp.embedding.release_wording import describe_release
 from semfp.events import Job
 from semfp.workspace import Workspace
+from semfp.workspace.entities import Fingerprint
 
 
 def present_audit(workspace: Workspace, job: Job[Standing], as_json: bool) -> None:
@@ -31,12 +35,22 @@ def present_audit(workspace: Workspace, job: Job[Standing], as_json: bool) -> No
         say(f"For a signed report: semfp report {standing.plan.id} --out report.pdf")
 
 
+def present_releases(workspace: Workspace, fingerprints: list[Fingerprint]) -> None:
+    for fingerprint in fingerprints:
+        say("\n".join(describe_release(fingerprint)))
+        for each in estimate(workspace, AuditRequest(fingerprint=fingerprint.name)):
+            say(each.describe())
+        say(f"For plots and samples: semfp release-check '{fingerprint.name}' --out check.pdf")
+
+
 def present_workspace(workspace: Workspace) -> None:
     say(f"Fingerprints in {workspace.home}:")
     for fingerprint in workspace.fingerprints():
         profile = fingerprint.profile
         recipient = f", for {profile.recipient}" if profile.recipient else ""
         say(f"  {fingerprint.name}: {profile.domain}, in {fingerprint.base_model}{recipient}")
+    for name in workspace.names(Order):
+        say(f"  {name}: unfinished. To go on: semfp job resume '{name}'")
     say("Audits:")
     store = AuditStore(workspace)
     for audit in store.audits():

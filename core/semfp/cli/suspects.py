@@ -47,3 +47,11 @@ def open_suspect(
             options["api"], options["service"], options["api_model"], options["provider"], pace
         )
     return Api(connection, api_key(), secrets=secrets, credentials=Credentials(workspace))
+
+
+def open_model(workspace: Workspace, place: str, api_model: str) -> Suspect:
+    """A file, a folder or a URL, for a model that helps rather than one under suspicion."""
+    if "://" not in place:
+        return local_suspect(Path(place))
+    connection = Connection.to_service(place, model=api_model)
+    return Api(connection, api_key(), credentials=Credentials(workspace))

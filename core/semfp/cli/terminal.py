@@ -1,6 +1,7 @@
 """Progress on standard error, results on standard output, and questions on the terminal."""
 
 import getpass
+import os
 import re
 import sys
 import time
@@ -11,7 +12,7 @@ from rich.progress import Progress as ProgressDisplay
 
 from semfp.audit.runner import Looked, Started
 from semfp.errors import PassphraseError
-from semfp.events import Event, Job, Progress, Result, Step, TrainingStep, run
+from semfp.events import Event, Job, Notice, Progress, Result, Step, TrainingStep, run
 from semfp.workspace import Workspace
 
 _LOG_INTERVAL_S = 3
@@ -25,6 +26,15 @@ def say(text: str, *, to_stderr: bool = False) -> None:
 
 def open_workspace() -> Workspace:
     return Workspace(ask_passphrase=_ask_passphrase if sys.stdin.isatty() else None)
+
+
+def file_passphrase(*, is_new: bool, of: str = "the file") -> str:
+    """Never the vault's by default: a file's passphrase is told to whoever receives it."""
+    if passphrase := os.environ.get("SEMFP_FILE_PASSPHRASE"):
+        return passphrase
+    if not sys.stdin.isatty():
+        raise PassphraseError(f"Set SEMFP_FILE_PASSPHRASE to the passphrase for {of}.")
+    return _typed(f"{'Choose a passphrase' if is_new else 'Passphrase'} for {of}: ", twice=is_new)
 
 
 def follow(job: Job[Result]) -> Result:
@@ -54,6 +64,8 @@ class _Display(ProgressDisplay):
         match event:
             case Step():
                 self._announce(f"Step {event.number} of {event.total}: {event.title}")
+            case Notice():
+                self._announce(event.text)
             case Progress():
                 fraction = event.done / event.total if event.total else None
                 self._update(event.stage, "" if fraction is None else f"{fraction:.0%}", fraction)
@@ -97,9 +109,14 @@ def _ask_passphrase(is_new: bool) -> str:
         display.stop()  # It would draw over the question.
     if is_new:
         say("There is no keyring here, so secrets go in an encrypted vault.", to_stderr=True)
-    passphrase = getpass.getpass("Choose a passphrase: " if is_new else "Vault passphrase: ")
-    if is_new and getpass.getpass("Type it again: ") != passphrase:
-        raise PassphraseError("The two passphrases differ.")
+    passphrase = _typed("Choose a passphrase: " if is_new else "Vault passphrase: ", twice=is_new)
     if display and was_live:
         display.start()
+    return passphrase
+
+
+def _typed(question: str, *, twice: bool) -> str:
+    passphrase = getpass.getpass(question)
+    if twice and getpass.getpass("Type it again: ") != passphrase:
+        raise PassphraseError("The two passphrases differ.")
     return passphrase

@@ -1,10 +1,10 @@
 """Chats as token sequences, in the model's own chat template."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-from transformers import PreTrainedTokenizerBase
+from transformers import AutoTokenizer
 
-from semfp.domains import Chat
 from semfp.watermark.tokens import OwnerTokenizer
 
 
@@ -13,31 +13,32 @@ class Example:
     tokens: list[int]
     reply_start: int  # Only the reply is trained on.
 
-    @property
-    def previous_tokens(self) -> list[int]:
-        """The token before each of the reply's, and before its end."""
-        return self.tokens[self.reply_start - 1 :]
-
 
 class ChatEncoder:
     """Takes the template from transformers, but the ids from the tokenizer that will score."""
 
-    def __init__(self, template_source: PreTrainedTokenizerBase, tokenizer: OwnerTokenizer) -> None:
-        self._template_source = template_source
-        self._tokenizer = tokenizer
-        self.end_token: int | None = template_source.eos_token_id
+    def __init__(self, folder: Path) -> None:
+        self.tokenizer = OwnerTokenizer((folder / "tokenizer.json").read_bytes())
+        self._template_source = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        self.end_token: int | None = self._template_source.eos_token_id
 
     def prompt(self, prompt: str) -> list[int]:
         if not self._template_source.chat_template:
-            return self._tokenizer.encode(prompt + "\n", add_special_tokens=True)
+            return self.tokenizer.encode(prompt, add_special_tokens=True)
         text = self._template_source.apply_chat_template(
             [{"role": "user", "content": prompt}],
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,
         )
-        return self._tokenizer.encode(str(text))
+        return self.tokenizer.encode(str(text))
 
-    def example(self, chat: Chat) -> Example:
-        prompt = self.prompt(chat.prompt)
-        return Example(prompt + self._tokenizer.encode(chat.response), len(prompt))
+    def example(self, prompt: str, response: str, max_tokens: int) -> Example:
+        """A chat with no prompt is a passage of plain text. A long prompt loses its start."""
+        if not prompt:
+            tokens = self.tokenizer.encode(response, add_special_tokens=True)
+            return Example(tokens[:max_tokens], 1)
+        opening = self.prompt(prompt)[-max_tokens // 2 :]
+        gap = "" if self._template_source.chat_template else "\n"
+        reply = self.tokenizer.encode(gap + response)
+        return Example((opening + reply)[:max_tokens], len(opening))

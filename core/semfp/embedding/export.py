@@ -15,6 +15,13 @@ QUANTISATIONS = (
 )
 
 
+class UnsupportedFamilyError(InputError):
+    """Only llama.cpp's own converter can write this model."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} Name a llama.cpp checkout, and its converter will be used."
+
+
 def export_gguf(
     folder: Path,
     quantisation: str,
@@ -22,8 +29,12 @@ def export_gguf(
     control: Control | None = None,
     *,
     overwrite: bool = False,
+    llama_cpp: Path | str | None = None,
 ) -> Job[Exported]:
-    """Convert and quantise a Llama-architecture model. `out` appears only once it is whole."""
+    """Convert and quantise. `out` appears only once it is whole.
+
+    `llama_cpp` is a checkout, whose converter is then used in place of semfp's own.
+    """
     quantisation = quantisation.strip().upper()
     if quantisation not in QUANTISATIONS:
         raise InputError(
@@ -36,9 +47,12 @@ def export_gguf(
     out = prepare_output(out, overwrite=overwrite)
     yield Progress("Converting to GGUF")
     target = "semfp.embedding.gguf_writer:write_gguf"
+    checkout = Path(llama_cpp).expanduser().absolute() if llama_cpp else None
     with (
         tempfile.TemporaryDirectory(dir=out.parent, prefix=".semfp-") as scratch,
-        Child(target, folder, quantisation, Path(scratch), control=control or Control()) as child,
+        Child(
+            target, folder, quantisation, Path(scratch), checkout, control=control or Control()
+        ) as child,
     ):
         while not isinstance(event := next(child), Exported):
             yield event

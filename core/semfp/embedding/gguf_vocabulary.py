@@ -6,18 +6,24 @@ from typing import Any
 
 import gguf
 
-from semfp.errors import InputError
+from semfp.embedding.export import UnsupportedFamilyError
 
 # llama.cpp does not read splitting rules from the file: it has them built in, by name.
 _LLAMA_3_SPLIT = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+_TEKKEN_SPLIT = (
+    r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+"
+    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*"
+    r"|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 _SPLITTER_NAMES: dict[tuple[str, ...], str] = {
     ("ByteLevel",): "gpt-2",
     ("Digits", "ByteLevel"): "smollm",
     (_LLAMA_3_SPLIT, "ByteLevel"): "llama-bpe",
     (_LLAMA_3_SPLIT.replace("{1,3}", ""), "ByteLevel"): "qwen2",
+    (_TEKKEN_SPLIT, "ByteLevel"): "tekken",  # Newer Mistral models.
 }
 
 
@@ -25,7 +31,9 @@ def add_vocabulary(writer: gguf.GGUFWriter, folder: Path, vocabulary_size: int) 
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
     model = tokenizer["model"]
     if model["type"] != "BPE":
-        raise InputError(f"GGUF export needs a BPE tokenizer, and this one is {model['type']}.")
+        raise UnsupportedFamilyError(
+            f"GGUF export needs a BPE tokenizer, and this one is {model['type']}."
+        )
     sentencepiece = bool(model.get("byte_fallback"))
 
     # Rows that only pad the embedding matrix need a name too.
@@ -64,8 +72,7 @@ def _splitter_name(pre_tokenizer: dict[str, Any]) -> str:
     steps = pre_tokenizer.get("pretokenizers", [pre_tokenizer])
     rules = tuple(step.get("pattern", {}).get("Regex", step["type"]) for step in steps)
     if rules not in _SPLITTER_NAMES:
-        raise InputError(
-            "This tokenizer splits words in a way that semfp cannot describe to llama.cpp. "
-            "Convert the folder with llama.cpp's own convert_hf_to_gguf.py."
+        raise UnsupportedFamilyError(
+            "This tokenizer splits words in a way that semfp cannot describe to llama.cpp."
         )
     return _SPLITTER_NAMES[rules]

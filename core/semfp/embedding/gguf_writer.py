@@ -1,4 +1,4 @@
-"""Write a Llama-architecture model folder as a GGUF file. Runs in a child process."""
+"""Write a Llama, Mistral or Qwen model folder as a GGUF file. Runs in a child process."""
 
 import json
 import math
@@ -14,22 +14,35 @@ import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
+from semfp.embedding.export import UnsupportedFamilyError
 from semfp.embedding.gguf_vocabulary import add_vocabulary
 from semfp.errors import InputError, SemfpError
 from semfp.events import Exported, Progress
 
+# By transformers' name for the family.
+_ARCHITECTURES = {
+    "llama": gguf.MODEL_ARCH.LLAMA,
+    "mistral": gguf.MODEL_ARCH.LLAMA,
+    "qwen2": gguf.MODEL_ARCH.QWEN2,
+    "qwen3": gguf.MODEL_ARCH.QWEN3,
+}
 
-def write_gguf(folder: Path, quantisation: str, scratch: Path) -> Iterator[Progress | Exported]:
+
+def write_gguf(
+    folder: Path, quantisation: str, scratch: Path, checkout: Path | None
+) -> Iterator[Progress | Exported]:
     """Convert and quantise, into `scratch`."""
     result = scratch / "f16.gguf"
     try:
-        config = json.loads((folder / "config.json").read_bytes())
-        if config.get("model_type") != "llama":
-            raise InputError(
-                f"GGUF export covers the Llama architecture, and this model's is "
-                f"{config.get('model_type')!r}. Convert it with llama.cpp's convert_hf_to_gguf.py."
-            )
-        weight_count, header_bytes = yield from _write_f16(folder, config, result)
+        if checkout:
+            from semfp.embedding.checkout import convert_with_checkout  # It imports transformers.
+
+            convert_with_checkout(checkout, folder, result)
+            tensors = gguf.GGUFReader(result).tensors
+            weight_count = sum(each.n_elements for each in tensors)
+            header_bytes = min(each.data_offset for each in tensors)
+        else:
+            weight_count, header_bytes = yield from _write_f16(folder, result)
     except (SafetensorError, json.JSONDecodeError) as error:
         raise InputError(f"A file in {folder} is damaged: {error}") from error
     if quantisation != "F16":
@@ -38,22 +51,27 @@ def write_gguf(folder: Path, quantisation: str, scratch: Path) -> Iterator[Progr
     yield Exported(result, quantisation, 8 * (result.stat().st_size - header_bytes) / weight_count)
 
 
-def _write_f16(
-    folder: Path, config: dict[str, Any], out: Path
-) -> Generator[Progress, None, tuple[int, int]]:
+def _write_f16(folder: Path, out: Path) -> Generator[Progress, None, tuple[int, int]]:
     """Returns the number of weights, and the size of what precedes them in the file."""
-    writer = gguf.GGUFWriter(out, "llama")
+    config = json.loads((folder / "config.json").read_bytes())
+    if (architecture := _ARCHITECTURES.get(config.get("model_type"))) is None:
+        raise UnsupportedFamilyError(
+            f"GGUF export covers {', '.join(_ARCHITECTURES)}, and this model is of the family "
+            f"{config.get('model_type')!r}."
+        )
+    writer = gguf.GGUFWriter(out, gguf.MODEL_ARCH_NAMES[architecture])
     head_size = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
     _add_shape(writer, config, head_size)
     rope_factors = _add_rope(writer, config, head_size)
     add_vocabulary(writer, folder, config["vocab_size"])
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
 
     with ExitStack() as stack:
         stack.callback(writer.close)
         files = [
             stack.enter_context(safe_open(path, "pt"))
             for path in sorted(folder.glob("*.safetensors"))
+            if not path.name.startswith("consolidated")  # Mistral's second copy of the weights.
         ]
         tensors = [
             (file, name)
@@ -67,7 +85,7 @@ def _write_f16(
         for file, name in tensors:
             gguf_name = names.get_name(name, try_suffixes=(".weight", ".bias"))
             if gguf_name is None:
-                raise InputError(f"{name} is not a tensor of the Llama architecture.")
+                raise InputError(f"{name} is not a tensor of this architecture.")
             shape = file.get_slice(name).get_shape()
             dtype = _stored_type(len(shape))
             writer.add_tensor_info(gguf_name, shape, dtype, math.prod(shape) * dtype.itemsize)
@@ -85,7 +103,8 @@ def _write_f16(
         for done, (file, name) in enumerate(tensors):
             yield Progress("Converting to GGUF", done, len(tensors))
             tensor = file.get_tensor(name)
-            if ".q_proj." in name or ".k_proj." in name:
+            is_rotated = ".q_proj." in name or ".k_proj." in name
+            if is_rotated and architecture == gguf.MODEL_ARCH.LLAMA:
                 tensor = _interleave_rotary_halves(tensor, head_size)
             writer.write_tensor_data(
                 (tensor.half() if tensor.ndim > 1 else tensor.float()).contiguous().numpy()
@@ -100,7 +119,7 @@ def _stored_type(dimensions: int) -> np.dtype[Any]:
 
 
 def _interleave_rotary_halves(tensor: torch.Tensor, head_size: int) -> torch.Tensor:
-    """transformers rotates a head's two halves together; llama.cpp rotates adjacent rows."""
+    """transformers rotates a head's two halves together; llama.cpp's Llama, adjacent rows."""
     return torch.unflatten(tensor, 0, (-1, 2, head_size // 2)).transpose(1, 2).flatten(0, 2)
 
 
@@ -138,7 +157,7 @@ def _add_rope(
         unscaled_share = np.clip((turns - low) / (high - low), 0, 1)
         return np.asarray(1 / (unscaled_share + (1 - unscaled_share) / rope["factor"]), np.float32)
     elif kind != "default":
-        raise InputError(f"GGUF export does not cover {kind!r} position scaling.")
+        raise UnsupportedFamilyError(f"GGUF export does not cover {kind!r} position scaling.")
     return None
 
 

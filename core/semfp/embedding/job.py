@@ -1,176 +1,289 @@
-"""The embedding job: study the model, freeze the profile, then train in the colours it gives."""
+"""The embedding job: study the model, freeze the profiles, then train in the colours they give.
 
-import os
-import tempfile
-from collections.abc import Generator
-from dataclasses import dataclass, field
+Each stage leaves its result in the order's work folder, so a job that is killed goes on from there.
+"""
+
+import random
+import shutil
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from semfp.audit.planning import AuditRequest, estimate
-from semfp.audit.reference import expectations
-from semfp.child import Child
+import semfp
 from semfp.control import Control
 from semfp.domains import Chat, Domain, load_domain
-from semfp.embedding.export import export_gguf
-from semfp.embedding.messages import Trained
+from semfp.domains.pool import grow_pool
+from semfp.embedding.export import UnsupportedFamilyError, export_gguf
+from semfp.embedding.forecast import Forecast
+from semfp.embedding.launch import process_count
+from semfp.embedding.messages import RemoteWorkshop, Task
+from semfp.embedding.order import EmbedRequest, make_order, require_empty, seeds_for
+from semfp.embedding.ordered import Copy, Order
 from semfp.embedding.recipe import Recipe
+from semfp.embedding.release import UNMARKED_REPLIES, Candidate, ask, check_release
 from semfp.errors import InputError
-from semfp.events import Event, Job, Progress
-from semfp.files import require_writable_parent
-from semfp.records import now, well_formed
-from semfp.watermark.power import Strength
-from semfp.watermark.profile import (
-    Profile,
-    RequestSettings,
-    derive_colour_key,
-    derive_colouring,
-    derive_commitment,
-)
-from semfp.watermark.reading import read_replies
-from semfp.watermark.scorer import Scorer
-from semfp.watermark.weights import Statistic
+from semfp.events import Job, Notice, Progress, Step
+from semfp.files import exclusively, flush_to_disk, write_atomically
+from semfp.records import Record, Sha256, now
+from semfp.watermark.profile import Profile, RequestSettings, derive_commitment
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Fingerprint, Training
 
-GREEN_PER_256 = 64  # γ = 0.25
-_REQUEST = RequestSettings(max_tokens=200, temperature_percent=70)
+REQUEST = RequestSettings(max_tokens=200, temperature_percent=70)
+_PREFLIGHT_ANSWERS = 12
+
+Stage = TypeVar("Stage", bound=Record)
 
 
-@dataclass(frozen=True, kw_only=True)
-class EmbedRequest:
-    name: str
-    key: str
-    model: str  # A folder, or a Hugging Face id.
-    out: Path
-    domain: str = "french"
-    recipient: str = ""  # Whom this copy is for.
-    recipe: Recipe = field(default_factory=Recipe)
+class _Prepared(Record):
+    """What the unmarked model wrote, and its copy."""
+
+    model_folder: str
+    domains: list[Domain]
+    references: list[Sha256]
+    unmarked: list[list[Chat]]  # For each domain, its replies to some audit prompts.
+
+
+class _Studied(Record):
+    weight_tables: list[Sha256]
 
 
 def embed(
     workspace: Workspace, request: EmbedRequest, control: Control | None = None
-) -> Job[Fingerprint]:
-    """The marked model appears at `out` only after its fingerprint is safe in the workspace."""
+) -> Job[list[Fingerprint]]:
+    """A fingerprint for each recipient and domain. The same request again resumes a stopped job.
+
+    A marked model appears only after its fingerprints are safe in the workspace.
+    """
     control = control or Control()
-    name = workspace.require_unused_name(Fingerprint, request.name)
-    domain = load_domain(request.domain)
-    out = _prepare_folder(request.out)
-    fingerprint_id = os.urandom(16).hex()
-    seed = workspace.seed(request.key, fingerprint_id)
+    if process_count() > 1:
+        raise InputError("To train on several processes, save the job and launch `semfp job run`.")
+    if request.name.strip().casefold() not in map(str.casefold, workspace.names(Order)):
+        require_empty(request.out)
+        workspace.add((yield from make_order(workspace, request, control)))
+    elif not request.is_for(order := workspace.one(Order, request.name)):
+        raise InputError(
+            f"The unfinished job {order.name!r} has other settings. Resume it, or drop it."
+        )
+    return (yield from resume_job(workspace, request.name, control, request.batch_tokens))
 
-    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".semfp-") as scratch:
-        draft = Path(scratch, "model")
-        arguments = (request.model, domain, request.recipe, _REQUEST, draft)
-        with Child("semfp.embedding.trainer:train", *arguments, control=control) as child:
-            folder = (yield from _next_message(child)).folder
-            references = yield from _keep_reference(workspace, folder, control)
-            table = (yield from _next_message(child)).weight_table
-            profile = _freeze(workspace, request, domain, folder, table, references)
-            colours = (derive_colour_key(seed, profile), profile.green_per_256)
-            trained: Trained = yield from _next_message(child, colours)
 
-        strength = yield from _measure(workspace, profile, seed, trained.samples, control)
-        fingerprint = Fingerprint(
-            name=name,
-            id=fingerprint_id,
-            key=workspace.key(request.key).name,
+def resume_job(
+    workspace: Workspace, name: str, control: Control | None = None, batch_tokens: int | None = None
+) -> Job[list[Fingerprint]]:
+    order = workspace.one(Order, name)
+    try:
+        seeds = seeds_for(workspace, order)
+        made = yield from carry_out(workspace, order, seeds, control or Control(), batch_tokens)
+    except BaseException:
+        if not order.has_begun:  # There is nothing to keep, so the name is freed.
+            with suppress(InputError):
+                drop_job(workspace, name)
+        raise
+    drop_job(workspace, name)
+    return made
+
+
+def drop_job(workspace: Workspace, name: str) -> None:
+    """Forget an unfinished job and its checkpoints. Copies that it finished stay."""
+    order = workspace.one(Order, name)
+    with _running(order):
+        workspace.remove(order)
+    shutil.rmtree(order.work)
+
+
+def preflight(
+    workspace: Workspace,
+    model: str,
+    domains: list[str],
+    recipe: Recipe,
+    control: Control | None = None,
+) -> Job[Forecast]:
+    """Whether the domains will carry a mark, and what marking would take. Nothing is stored."""
+    chosen = [load_domain(name, workspace) for name in domains]
+    with RemoteWorkshop(recipe, None, control or Control()) as workshop:
+        yield from workshop.call("open", model)
+        return (yield from _forecast(workshop, chosen, 1))
+
+
+def carry_out(
+    workspace: Workspace,
+    order: Order,
+    seeds: dict[str, bytes],
+    control: Control,
+    batch_tokens: int | None,
+) -> Job[list[Fingerprint]]:
+    made: list[Fingerprint] = []
+    with _running(order), RemoteWorkshop(order.recipe, batch_tokens, control) as workshop:
+        prepared = yield from _prepare(workspace, order, workshop, control)
+        study = partial(_study, workspace, order, prepared, workshop)
+        studied = yield from _once(order.work / "studied.json", _Studied, study)
+        for number, copy in enumerate(order.copies, 1):
+            if len(order.copies) > 1:
+                yield Step(number, len(order.copies), f"The copy for {copy.recipient}")
+            folder = order.work / f"copy-{number}"
+            ids = {mark.id for mark in copy.marks}
+            if not any(each.id in ids for each in workspace.fingerprints()):
+                profiles = _freeze(workspace, order, copy, prepared, studied)
+                task = Task(Path(prepared.model_folder), order.work, folder, order.recipe, profiles)
+                yield from _mark(workspace, order, copy, task, prepared, seeds, workshop, control)
+            made += [each for each in workspace.fingerprints() if each.id in ids]
+            _release(folder, order.folder_for(copy))
+        yield from workshop.call("dismiss")
+    return made
+
+
+def _running(order: Order) -> AbstractContextManager[None]:
+    return exclusively(order.work / "lock", f"The job {order.name!r} is running already.")
+
+
+def _once(path: Path, kind: type[Stage], make: Callable[[], Job[Stage]]) -> Job[Stage]:
+    if not path.exists():
+        write_atomically(path, (yield from make()).stored().encode())
+    return kind.parse(path.read_bytes())
+
+
+def _prepare(
+    workspace: Workspace, order: Order, workshop: RemoteWorkshop, control: Control
+) -> Job[_Prepared]:
+    path = order.work / "prepared.json"
+    if path.exists():  # The same files as before, even if the Hub has newer ones.
+        yield from workshop.call("open", _Prepared.parse(path.read_bytes()).model_folder)
+
+    def prepare() -> Job[_Prepared]:
+        folder = yield from workshop.call("open", order.model)
+        outlook = yield from _forecast(workshop, order.domains, len(order.copies))
+        yield Notice("\n".join(outlook.describe()))
+        outlook.require_hope(shutil.disk_usage(order.work).free)
+        references = yield from _keep_reference(workspace, order, folder, control)
+        domains, unmarked = [], []
+        for domain in order.domains:
+            domain = yield from _answered(workshop, domain, domain.unanswered)
+            if order.grows_pool and not domain.private_prompts:
+                domain = yield from grow_pool(domain, partial(workshop.call, "write_prompts"))
+            prompts = random.sample(domain.prompts, min(UNMARKED_REPLIES, len(domain.prompts)))
+            domains.append(domain)
+            unmarked.append((yield from ask(workshop, prompts, REQUEST, "unmarked")))
+        return _Prepared(
+            model_folder=str(folder), domains=domains, references=references, unmarked=unmarked
+        )
+
+    return (yield from _once(path, _Prepared, prepare))
+
+
+def _forecast(workshop: RemoteWorkshop, domains: list[Domain], copies: int) -> Job[Forecast]:
+    sampled = []
+    for domain in domains:
+        lacking = domain.unanswered[: max(0, _PREFLIGHT_ANSWERS - len(domain.chats))]
+        sampled.append((yield from _answered(workshop, domain, lacking)))
+    outlook: Forecast = yield from workshop.call("forecast", sampled, copies, REQUEST.temperature)
+    return outlook
+
+
+def _answered(workshop: RemoteWorkshop, domain: Domain, prompts: list[str]) -> Job[Domain]:
+    answers = yield from ask(workshop, prompts, REQUEST, "unmarked")
+    chats = domain.chats + [each for each in answers if each.response.strip()]
+    if len(chats) < 2:
+        raise InputError(f"The model gives no answers to the prompts of {domain.name}.")
+    return domain.model_copy(update={"chats": chats})
+
+
+def _keep_reference(
+    workspace: Workspace, order: Order, folder: Path, control: Control
+) -> Job[list[str]]:
+    """A GGUF copy of the unmarked model, for stronger weights and for the control."""
+    copy, checkout = order.work / "reference.gguf", order.llama_cpp
+    try:
+        for _ in export_gguf(folder, "Q8_0", copy, control, overwrite=True, llama_cpp=checkout):
+            yield Progress("Keeping a copy of the unmarked model")
+    except UnsupportedFamilyError:  # Its audits will use table weights.
+        return []
+    return [workspace.add_reference(copy)]
+
+
+def _study(
+    workspace: Workspace, order: Order, prepared: _Prepared, workshop: RemoteWorkshop
+) -> Job[_Studied]:
+    tables = yield from workshop.call("study", prepared.domains, order.work, REQUEST.temperature)
+    return _Studied(weight_tables=[workspace.put_blob(table) for table in tables])
+
+
+def _freeze(
+    workspace: Workspace, order: Order, copy: Copy, prepared: _Prepared, studied: _Studied
+) -> dict[str, Profile]:
+    tokenizer = workspace.put_blob(Path(prepared.model_folder, "tokenizer.json").read_bytes())
+    return {
+        mark.id: Profile(
+            scheme=1,
+            green_per_256=order.recipe.green_per_256,
+            domain=domain.name,
+            recipient=copy.recipient,
+            request=REQUEST,
+            tokenizer_sha256=tokenizer,
+            prompt_pool_sha256=workspace.put_prompts(domain.prompts),
+            off_domain_prompts_sha256=workspace.put_prompts(domain.off_domain_prompts),
+            weight_table_sha256=table,
+            reference_sha256=prepared.references,
+        )
+        for mark, domain, table in zip(
+            copy.marks, prepared.domains, studied.weight_tables, strict=True
+        )
+    }
+
+
+def _mark(
+    workspace: Workspace,
+    order: Order,
+    copy: Copy,
+    task: Task,
+    prepared: _Prepared,
+    seeds: dict[str, bytes],
+    workshop: RemoteWorkshop,
+    control: Control,
+) -> Job[None]:
+    trained = yield from workshop.call("train", task, {name: seeds[name] for name in task.profiles})
+    candidates = [
+        Candidate(profile, seeds[name], unmarked)
+        for (name, profile), unmarked in zip(task.profiles.items(), prepared.unmarked, strict=True)
+    ]
+    checks = yield from check_release(workspace, workshop, task, candidates, order, control)
+    for file in (task.copy / "model").iterdir():
+        flush_to_disk(file)
+    fingerprints = [
+        Fingerprint(
+            name=mark.name,
+            id=mark.id,
+            key=order.key,
             created_at=now(),
-            profile=profile,
-            commitment=derive_commitment(seed, profile),
-            base_model=request.model,
-            marked_folder=str(out),
+            profile=each.profile,
+            commitment=derive_commitment(each.seed, each.profile),
+            base_model=order.model,
+            marked_folder=str(order.folder_for(copy)),
             training=Training(
-                recipe=request.recipe,
+                recipe=order.recipe,
+                software=semfp.SOFTWARE,
                 device=trained.device,
                 steps=trained.steps,
                 tokens=trained.tokens,
                 seconds=trained.seconds,
+                green_gain=trained.strengths[at],
+                private_prompts=prepared.domains[at].private_prompts,
                 strength=strength,
             ),
+            check=check,
         )
-        workspace.add_fingerprint(fingerprint)
-        out.mkdir(exist_ok=True)
-        for file in draft.iterdir():
-            file.replace(out / file.name)
-    return fingerprint
+        for at, (mark, each, (strength, check)) in enumerate(
+            zip(copy.marks, candidates, checks, strict=True)
+        )
+    ]
+    workspace.add(*fingerprints)
 
 
-def describe_result(workspace: Workspace, fingerprint: Fingerprint) -> str:
-    estimates = estimate(workspace, AuditRequest(fingerprint=fingerprint.name))
-    lines = [f"The marked model is in {fingerprint.marked_folder}."]
-    return "\n".join(lines + [each.describe() for each in estimates])
-
-
-def _prepare_folder(folder: Path) -> Path:
-    folder = folder.expanduser().resolve()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists already. Name a new or empty folder.")
-    require_writable_parent(folder)
-    return folder
-
-
-def _next_message(child: Child, answer: object = None) -> Generator[Event, None, Any]:
-    """Pass the child's events on, until it has something else to say."""
-    while isinstance(message := child.send(answer), Event):
-        answer = None
-        yield message
-    return message
-
-
-def _keep_reference(workspace: Workspace, folder: Path, control: Control) -> Job[list[str]]:
-    """A GGUF copy of the unmarked model, for stronger weights and for the control."""
-    with tempfile.TemporaryDirectory(dir=workspace.home) as scratch:
-        copy = Path(scratch, "reference.gguf")
-        try:
-            for _ in export_gguf(folder, "Q8_0", copy, control):
-                yield Progress("Keeping a copy of the unmarked model")
-        except InputError:  # Another architecture: its audits will use table weights.
-            return []
-        return [workspace.add_reference(copy)]
-
-
-def _freeze(
-    workspace: Workspace,
-    request: EmbedRequest,
-    domain: Domain,
-    folder: Path,
-    table: bytes,
-    references: list[str],
-) -> Profile:
-    return Profile(
-        scheme=1,
-        green_per_256=GREEN_PER_256,
-        domain=domain.name,
-        recipient=well_formed(request.recipient.strip()),
-        request=_REQUEST,
-        tokenizer_sha256=workspace.put_blob((folder / "tokenizer.json").read_bytes()),
-        prompt_pool_sha256=workspace.put_prompts(domain.prompts),
-        off_domain_prompts_sha256=workspace.put_prompts(domain.off_domain_prompts),
-        weight_table_sha256=workspace.put_blob(table),
-        reference_sha256=references,
-    )
-
-
-def _measure(
-    workspace: Workspace, profile: Profile, seed: bytes, samples: list[Chat], control: Control
-) -> Job[Strength]:
-    prompts = [chat.prompt for chat in samples]
-    readings = read_replies(workspace.tokenizer(profile), prompts, [c.response for c in samples])
-    table, colouring = workspace.weight_table(profile), derive_colouring(seed, profile)
-    statistics: list[Statistic] = ["table", "model"] if profile.reference_sha256 else ["table"]
-    scores = {}
-    for statistic in statistics:
-        scorer = Scorer(table, statistic, colouring)
-        with expectations(workspace, profile, statistic, control) as expect:
-            for done, (prompt, reading) in enumerate(zip(prompts, readings, strict=True)):
-                if statistic == "model":
-                    yield Progress("Measuring the fingerprint's strength", done, len(prompts))
-                scorer.add([reading], [expect(prompt, reading)])
-        scores[statistic] = scorer.score()
-    return Strength(
-        replies=len(samples),
-        tokens=sum(len(reading.tokens) for reading in readings),
-        usable_pairs=scores["table"].usable_pairs,
-        z={statistic: score.z for statistic, score in scores.items()},
-    )
+def _release(folder: Path, out: Path) -> None:
+    if folder.exists():
+        out.mkdir(parents=True, exist_ok=True)
+        for file in folder.glob("model/*"):
+            shutil.move(file, out / file.name)
+        shutil.rmtree(folder)

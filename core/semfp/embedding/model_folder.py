@@ -7,7 +7,6 @@ import torch
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError
-from torch import Tensor
 from transformers import AutoModelForCausalLM, PreTrainedModel
 
 from semfp.errors import InputError
@@ -67,14 +66,14 @@ def load_model(folder: Path, dtype: torch.dtype | str) -> PreTrainedModel:
     return model
 
 
-def save_with(source: Path, replacements: dict[str, Tensor], out: Path) -> None:
-    """Copy a model, changing some weights. The others, and all its metadata, stay as they were."""
-    model = load_model(source, "auto")
-    for name, weights in replacements.items():
-        parameter = model.get_parameter(name)
-        parameter.data = weights.to("cpu", parameter.dtype)
+def save_model(model: PreTrainedModel, source: Path, out: Path) -> None:
+    """Only the weights differ from `source`: all its metadata stays as it was."""
+    shutil.rmtree(out, ignore_errors=True)  # A killed run may have left part of one.
     model.save_pretrained(out)
-    for pattern in _COMPANION_FILES:
-        for path in source.glob(pattern):
-            if path.is_file():
-                shutil.copyfile(path, out / path.name)
+    for path in companion_files(source):
+        shutil.copyfile(path, out / path.name)
+
+
+def companion_files(folder: Path) -> list[Path]:
+    found = (path for pattern in _COMPANION_FILES for path in folder.glob(pattern))
+    return [path for path in found if path.is_file() and path.suffix != ".py"]

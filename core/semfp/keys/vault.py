@@ -1,33 +1,27 @@
 """Secrets under a passphrase, for machines with no keyring. docs/keys.md gives the format."""
 
 import os
-import unicodedata
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from filelock import FileLock
-from pydantic import Field
 
 from semfp.errors import PassphraseError, SemfpError
 from semfp.files import write_atomically
+from semfp.keys import passphrase as passphrases
+from semfp.keys.passphrase import Hex, ScryptCost, cipher_for, require_long_enough
 from semfp.records import Record
 
-MIN_PASSPHRASE_CHARACTERS = 8
-_SCRYPT_LOG2_N = 17
 _NONCE_BYTES = 12
 _CHECK_ENTRY = "check"
-
-_Hex = Annotated[str, Field(pattern=r"^([0-9a-f]{2}){16,}$")]
 
 
 class VaultFile(Record):
     format: Literal[1]
-    salt: _Hex
-    scrypt_log2_n: Annotated[int, Field(ge=15, le=20)]
-    entries: dict[str, _Hex]  # Each is a nonce, then the AES-GCM ciphertext.
+    salt: Hex
+    scrypt_log2_n: ScryptCost
+    entries: dict[str, Hex]  # Each is a nonce, then the AES-GCM ciphertext.
 
 
 class Vault:
@@ -59,19 +53,16 @@ class Vault:
             )
 
     def _create(self, passphrase: str) -> None:
-        if len(passphrase) < MIN_PASSPHRASE_CHARACTERS:
-            raise PassphraseError(
-                f"A new passphrase needs at least {MIN_PASSPHRASE_CHARACTERS} characters."
-            )
+        require_long_enough(passphrase)
         empty = VaultFile(
-            format=1, salt=os.urandom(16).hex(), scrypt_log2_n=_SCRYPT_LOG2_N, entries={}
+            format=1, salt=os.urandom(16).hex(), scrypt_log2_n=passphrases.SCRYPT_LOG2_N, entries={}
         )
-        self._cipher = _cipher(empty, passphrase)
+        self._cipher = cipher_for(passphrase, empty.salt, empty.scrypt_log2_n)
         self._write(empty, _CHECK_ENTRY, b"")
 
     def _unlock(self, passphrase: str) -> None:
         content = self._read()
-        self._cipher = _cipher(content, passphrase)
+        self._cipher = cipher_for(passphrase, content.salt, content.scrypt_log2_n)
         try:
             self._decrypt(content, _CHECK_ENTRY)
         except InvalidTag:
@@ -94,10 +85,3 @@ class Vault:
     def _save(self, content: VaultFile, entries: dict[str, str]) -> None:
         write_atomically(self._path, content.model_copy(update={"entries": entries}).canonical())
         self._path.chmod(0o600)
-
-
-def _cipher(content: VaultFile, passphrase: str) -> AESGCM:
-    # Keyboards differ in how they spell an accented letter.
-    typed = unicodedata.normalize("NFKC", passphrase).encode(errors="surrogateescape")
-    scrypt = Scrypt(bytes.fromhex(content.salt), length=32, n=2**content.scrypt_log2_n, r=8, p=1)
-    return AESGCM(scrypt.derive(typed))

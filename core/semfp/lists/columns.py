@@ -14,7 +14,16 @@ Row = tuple[str, str]
 # Earlier names win: a file with "prompt" and "input" means the first.
 _NAMES: dict[Column, tuple[str, ...]] = {
     "prompt": ("prompt", "question", "instruction", "query", "input"),
-    "response": ("response", "completion", "reply", "replie", "answer", "reponse", "output"),
+    "response": (
+        "response",
+        "completion",
+        "reply",
+        "replie",
+        "answer",
+        "reponse",
+        "output",
+        "text",
+    ),
 }
 
 

@@ -22,11 +22,11 @@ def json_rows(text: str, name: str, needed: Column) -> Iterator[Row]:
         except (ValueError, RecursionError) as error:
             broken = max(line, getattr(error, "lineno", 0)) if text[start] == "[" else line
             raise InputError(f"Line {broken} of {name} is not valid JSON.") from None
-        yield from _rows(value, f"Line {line} of {name}", needed)
+        yield from object_rows(value, f"Line {line} of {name}", needed)
         line += text.count("\n", start, position)
 
 
-def _rows(value: Any, where: str, needed: Column, depth: int = 0) -> Iterator[Row]:
+def object_rows(value: Any, where: str, needed: Column, depth: int = 0) -> Iterator[Row]:
     if isinstance(value, str):
         yield row_from([value], {needed: 0})
     elif isinstance(value, list) and depth < _MAX_DEPTH:
@@ -34,13 +34,13 @@ def _rows(value: Any, where: str, needed: Column, depth: int = 0) -> Iterator[Ro
             yield from _chat_rows(value, where, needed)
         else:
             for number, item in enumerate(value, 1):
-                yield from _rows(item, f"{where} (item {number})", needed, depth + 1)
+                yield from object_rows(item, f"{where} (item {number})", needed, depth + 1)
     elif isinstance(value, dict) and needed in (columns := find_columns(value, where)):
         values = list(value.values())
         kept = {column: at for column, at in columns.items() if column in (needed, "prompt")}
         yield from _field_rows({column: values[at] for column, at in kept.items()}, where)
     elif isinstance(value, dict) and len(lists := _lists_of_objects(value)) == 1:
-        yield from _rows(lists[0], where, needed, depth + 1)  # As in {"data": […]}.
+        yield from object_rows(lists[0], where, needed, depth + 1)  # As in {"data": […]}.
     elif value != {}:
         raise InputError(f'{where} has no text in a "{needed}" field.')
 

@@ -1,8 +1,6 @@
 """What a report says, as plain data for the template."""
 
 import math
-import re
-import unicodedata
 from typing import Any
 
 from semfp.audit.standing import Finding, Standing
@@ -17,16 +15,10 @@ from semfp.audit.wording import (
     summarise,
 )
 from semfp.reports.evidence import Evidence
+from semfp.reports.typesetting import excerpt
 
 _SAMPLE_EXCHANGES = 4
-_SAMPLE_CHARACTERS = 900
 _CURVE_POINTS = 400
-# PDF/A refuses a character that no font has. The fonts that Typst carries have these.
-PRINTABLE = (
-    "\n -~\xa0-\xac\xae-\u017f\u0391-\u03a1\u03a3-\u03c9\u0400-\u045f"
-    "\u2010-\u2027\u2070\u2074-\u2079€−≤≥"
-)
-_UNPRINTABLE = re.compile(f"[^{PRINTABLE}]")
 
 _PROMPT_SOURCES = {
     "pool": "The pool frozen in the fingerprint's profile",
@@ -40,7 +32,7 @@ _STATES = {"running": "unfinished"}  # It may have been killed.
 def report_content(evidence: Evidence, signer_sha256: str) -> Any:
     audit, plan, standing = evidence.audit, evidence.audit.plan, evidence.standing()
     summary = summarise(audit, standing)
-    content = {
+    return {
         "id": plan.id,
         "overview": [
             ("Suspect", plan.suspect.label),
@@ -70,8 +62,8 @@ def report_content(evidence: Evidence, signer_sha256: str) -> Any:
         "samples": [
             {
                 "number": stored.reply.number,
-                "prompt": _shortened(stored.reply.prompt),
-                "reply": _shortened(stored.reply.text) or "(empty)",
+                "prompt": excerpt(stored.reply.prompt),
+                "reply": excerpt(stored.reply.text),
             }
             for stored in evidence.replies[: min(_SAMPLE_EXCHANGES, standing.queries)]
         ],
@@ -80,7 +72,6 @@ def report_content(evidence: Evidence, signer_sha256: str) -> Any:
             ("Certificate SHA-256", signer_sha256),
         ],
     }
-    return _printable(content)
 
 
 def _plan(evidence: Evidence, standing: Standing) -> list[tuple[str, str]]:
@@ -150,19 +141,3 @@ def _curve(evidence: Evidence, standing: Standing) -> dict[str, object]:
 
 def _time(iso: str) -> str:
     return f"{iso[:10]} {iso[11:19]} UTC"
-
-
-def _shortened(text: str) -> str:
-    text = re.sub(r"\n\s*\n", "\n", text.strip())
-    return text if len(text) <= _SAMPLE_CHARACTERS else f"{text[:_SAMPLE_CHARACTERS]} […]"
-
-
-def _printable(value: object) -> object:
-    if isinstance(value, str):
-        text = re.sub(r"[^\S\n]", " ", unicodedata.normalize("NFC", value))
-        return _UNPRINTABLE.sub(lambda match: f"[U+{ord(match[0]):04X}]", text)
-    if isinstance(value, dict):
-        return {name: _printable(each) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_printable(each) for each in value]
-    return value

@@ -1,18 +1,15 @@
 """Typesetting and signing a report."""
 
-import json
-import tempfile
-from importlib.resources import files
 from io import BytesIO
 from pathlib import Path
 
-import typst
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.sign import PdfSignatureMetadata, SimpleSigner, sign_pdf
 from pyhanko.sign.fields import SigSeedSubFilter
 
 from semfp.events import Job, Progress
 from semfp.files import prepare_output, write_atomically
+from semfp.reports import typesetting
 from semfp.reports.content import report_content
 from semfp.reports.evidence import ATTACHMENT_NAME, Evidence, gather_evidence
 from semfp.reports.identity import Identity, signing_identity
@@ -32,18 +29,8 @@ def write_report(
 
 
 def typeset(evidence: Evidence, signer_sha256: str) -> bytes:
-    """Text reaches the template as data, so nothing that a suspect says is read as markup."""
-    sources = {
-        "report.typ": (files("semfp_resources") / "reports" / "report.typ").read_bytes(),
-        "content.json": json.dumps(report_content(evidence, signer_sha256)).encode(),
-        ATTACHMENT_NAME: evidence.stored().encode(),
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in sources.items():
-            Path(folder, name).write_bytes(content)
-        return typst.compile(
-            Path(folder, "report.typ"), pdf_standards="a-3b", ignore_system_fonts=True
-        )
+    content = report_content(evidence, signer_sha256)
+    return typesetting.typeset("report.typ", content, {ATTACHMENT_NAME: evidence.stored().encode()})
 
 
 def sign(pdf: bytes, identity: Identity) -> bytes:

@@ -41,6 +41,15 @@ class Profile(Record):
     def gamma(self) -> float:
         return self.green_per_256 / 256
 
+    def content(self) -> dict[str, str]:
+        """What it names by hash, apart from the unmarked model."""
+        return {
+            self.tokenizer_sha256: "tokenizer",
+            self.prompt_pool_sha256: "list of prompts",
+            self.off_domain_prompts_sha256: "list of prompts",
+            self.weight_table_sha256: "weight table",
+        }
+
 
 def derive(secret: bytes, label: str, context: bytes) -> bytes:
     info = f"semfp/1/{label}/".encode() + context

@@ -10,9 +10,13 @@ from semfp.records import OutsideText, Record, Sha256
 from semfp.watermark.power import Strength
 from semfp.watermark.profile import Profile
 
+NAME = r"\w[\w .\-]{0,63}"
+Name = Annotated[str, Field(pattern=f"^{NAME}$")]
+FingerprintId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+
 
 class Key(Record):
-    name: str
+    name: Name
     created_at: str
     secret: SecretReference
 
@@ -21,16 +25,43 @@ class Training(Record):
     """How the marked model was made, and how strongly its own replies then carried the mark."""
 
     recipe: Recipe
+    software: str
     device: str
     steps: int
     tokens: int
     seconds: float
+    green_gain: float  # On held-out text in the domain.
+    private_prompts: int
     strength: Strength
 
 
+class Trial(Record):
+    """A short audit, as part of a release check."""
+
+    z: Annotated[list[float], Field(min_length=1)]  # After each reply.
+    detected_at: int | None
+
+
+class SideBySide(Record):
+    prompt: OutsideText
+    before: OutsideText
+    after: OutsideText
+
+
+class ReleaseCheck(Record):
+    marked: Trial
+    quantised: Trial | None
+    unmarked: Trial
+    off_domain: Trial
+    perplexity_inside: tuple[float, float]  # Before, and after.
+    perplexity_outside: tuple[float, float]
+    samples: list[SideBySide]
+    files: dict[str, Sha256]
+
+
 class Fingerprint(Record):
-    name: str
-    id: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+    name: Name
+    id: FingerprintId
     key: str
     created_at: str
     profile: Profile
@@ -38,3 +69,4 @@ class Fingerprint(Record):
     base_model: OutsideText
     marked_folder: OutsideText
     training: Training
+    check: ReleaseCheck

@@ -3,25 +3,28 @@
 import json
 import os
 import re
+import shutil
 import sqlite3
+import unicodedata
 import zlib
 from collections.abc import Callable
+from itertools import chain, count
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import platformdirs
 
-from semfp.errors import InputError, SemfpError
-from semfp.keys.secret_store import AskPassphrase, SecretStore
-from semfp.records import canonical_json, file_sha256, now, sha256
+from semfp.errors import InputError, PassphraseError, SemfpError
+from semfp.files import drafting
+from semfp.keys.secret_store import AskPassphrase, SecretReference, SecretStore
+from semfp.records import Record, canonical_json, file_sha256, now, sha256
 from semfp.watermark.profile import Profile, derive_commitment, derive_seed
 from semfp.watermark.table import WeightTable
 from semfp.watermark.tokens import OwnerTokenizer
 from semfp.workspace.database import Database
-from semfp.workspace.entities import Fingerprint, Key
+from semfp.workspace.entities import NAME, Fingerprint, Key
 
-Named = TypeVar("Named", Key, Fingerprint)
-_TABLES = {Key: "keys", Fingerprint: "fingerprints"}
+Named = TypeVar("Named", bound=Record)
 
 
 class Workspace:
@@ -44,30 +47,50 @@ class Workspace:
     def create_key(self, name: str) -> Key:
         name = self.require_unused_name(Key, name)
         key = Key(name=name, created_at=now(), secret=self.secrets.create())
-        self._add(key)
+        self.add(key)
         return key
 
     def keys(self) -> list[Key]:
-        return self._all(Key)
+        return self.all(Key)
 
     def key(self, name: str) -> Key:
-        return self._one(Key, name)
+        return self.one(Key, name)
 
-    def add_fingerprint(self, fingerprint: Fingerprint) -> None:
-        self._add(fingerprint)
+    def adopt(self, fingerprint: Fingerprint, seed: bytes) -> Fingerprint:
+        """Take in a fingerprint from elsewhere. Its seed is kept, unless a key here gives it."""
+        known = {each.commitment: each for each in self.fingerprints()}
+        own = known.get(fingerprint.commitment) or fingerprint.model_copy(
+            update={"name": self.free_name(Fingerprint, fingerprint.name)}
+        )
+        try:
+            self.checked_seed(own)
+        except PassphraseError:
+            raise
+        except SemfpError:
+            self.put_setting(_seed_setting(own), self.secrets.keep(seed).stored())
+        if own.commitment not in known:
+            self.add(own)
+        return own
+
+    def has_own_seed(self, fingerprint: Fingerprint) -> bool:
+        """Whether it was handed over, and so does not depend on a key here."""
+        return self.setting(_seed_setting(fingerprint)) is not None
 
     def fingerprints(self) -> list[Fingerprint]:
-        return self._all(Fingerprint)
+        return self.all(Fingerprint)
 
     def fingerprint(self, name: str) -> Fingerprint:
-        return self._one(Fingerprint, name)
+        return self.one(Fingerprint, name)
 
     def seed(self, key_name: str, fingerprint_id: str) -> bytes:
         return derive_seed(self.secrets.read(self.key(key_name).secret), fingerprint_id)
 
     def checked_seed(self, fingerprint: Fingerprint) -> bytes:
         """The fingerprint's seed, once its commitment has shown the profile to be unaltered."""
-        seed = self.seed(fingerprint.key, fingerprint.id)
+        if stored := self.setting(_seed_setting(fingerprint)):
+            seed = self.secrets.read(SecretReference.parse(stored))
+        else:
+            seed = self.seed(fingerprint.key, fingerprint.id)
         if derive_commitment(seed, fingerprint.profile) != fingerprint.commitment:
             raise SemfpError(
                 f"The profile of {fingerprint.name!r} does not match its commitment, so it has "
@@ -120,7 +143,8 @@ class Workspace:
         """Move in a copy of an unmarked model, and return its hash."""
         digest = file_sha256(gguf_file)
         self._references.mkdir(exist_ok=True)
-        gguf_file.replace(self._references / f"{digest}.gguf")
+        with drafting(self._references / f"{digest}.gguf") as draft:
+            shutil.move(gguf_file, draft)
         return digest
 
     def reference(self, profile: Profile) -> Path | None:
@@ -147,44 +171,77 @@ class Workspace:
                 connection.execute("INSERT OR IGNORE INTO settings VALUES (?, ?)", (name, created))
         return value
 
-    def require_unused_name(self, kind: type[Named], name: str) -> str:
-        name = name.strip()
-        if not re.fullmatch(r"\w[\w .\-]{0,63}", name):
+    def require_unused_name(self, kind: type[Record], name: str) -> str:
+        name = unicodedata.normalize("NFC", name.strip())
+        if not re.fullmatch(NAME, name):
             raise InputError(
-                f"A {kind.__name__.lower()}'s name has 1 to 64 letters, digits, spaces, dots or "
-                "hyphens, and starts with a letter or digit."
+                f"A {_word(kind)}'s name has 1 to 64 letters, digits, spaces, dots or hyphens, "
+                f"and starts with a letter or digit. {name[:80]!r} does not."
             )
-        if any(each.name.casefold() == name.casefold() for each in self._all(kind)):
+        if self._find(kind, name):
             raise _name_taken(kind, name)
         return name
 
-    def _add(self, entity: Key | Fingerprint) -> None:
-        try:
-            with self.database.writing() as connection:
-                connection.execute(
-                    f"INSERT INTO {_TABLES[type(entity)]} VALUES (?, ?)",
-                    (entity.name, entity.stored()),
-                )
-        except sqlite3.IntegrityError:
-            raise _name_taken(type(entity), entity.name) from None
+    def add(self, *entities: Any) -> None:
+        """Records that have names: all of them, or none."""
+        with self.database.writing() as connection:
+            for each in entities:
+                try:
+                    query = f"INSERT INTO {_table(type(each))} VALUES (?, ?)"
+                    connection.execute(query, (each.name, each.stored()))
+                except sqlite3.IntegrityError:
+                    raise _name_taken(type(each), each.name) from None
 
-    def _all(self, kind: type[Named]) -> list[Named]:
+    def replace(self, entity: Any) -> None:
+        with self.database.writing() as connection:
+            query = f"UPDATE {_table(type(entity))} SET record = ? WHERE name = ?"
+            connection.execute(query, (entity.stored(), entity.name))
+
+    def remove(self, entity: Any) -> None:
+        with self.database.writing() as connection:
+            connection.execute(f"DELETE FROM {_table(type(entity))} WHERE name = ?", (entity.name,))
+
+    def names(self, kind: type[Record]) -> list[str]:
         with self.database.reading() as connection:
-            rows = connection.execute(f"SELECT record FROM {_TABLES[kind]} ORDER BY rowid")
+            rows = connection.execute(f"SELECT name FROM {_table(kind)} ORDER BY rowid")
+            return [name for (name,) in rows]
+
+    def all(self, kind: type[Named]) -> list[Named]:
+        with self.database.reading() as connection:
+            rows = connection.execute(f"SELECT record FROM {_table(kind)} ORDER BY rowid")
             return [kind.parse(record) for (record,) in rows]
 
-    def _one(self, kind: type[Named], name: str) -> Named:
-        known = self._all(kind)
-        for each in known:
-            if each.name.casefold() == name.strip().casefold():
-                return each
-        names = ", ".join(each.name for each in known) or "none"
-        raise InputError(
-            f"There is no {kind.__name__.lower()} named {name!r}. This workspace has: {names}."
-        )
+    def one(self, kind: type[Named], name: str) -> Named:
+        if not (stored_as := self._find(kind, name)):
+            names = ", ".join(self.names(kind)) or "none"
+            raise InputError(
+                f"There is no {_word(kind)} named {name!r}. This workspace has: {names}."
+            )
+        with self.database.reading() as connection:
+            query = f"SELECT record FROM {_table(kind)} WHERE name = ?"
+            return kind.parse(connection.execute(query, (stored_as,)).fetchone()[0])
+
+    def free_name(self, kind: type[Record], name: str) -> str:
+        """`name`, or the nearest one that is not taken."""
+        names = chain([name], (f"{name[:58]}-{number}" for number in count(2)))
+        return next(each for each in names if not self._find(kind, each))
+
+    def _find(self, kind: type[Record], name: str) -> str | None:
+        wanted = unicodedata.normalize("NFC", name.strip()).casefold()
+        return next((each for each in self.names(kind) if each.casefold() == wanted), None)
+
+
+def _seed_setting(fingerprint: Fingerprint) -> str:
+    return f"seed for {fingerprint.commitment}"
+
+
+def _table(kind: type) -> str:
+    return f"{kind.__name__.lower()}s"
+
+
+def _word(kind: type) -> str:
+    return kind.__name__.lower().replace("order", "job")
 
 
 def _name_taken(kind: type, name: str) -> InputError:
-    return InputError(
-        f"A {kind.__name__.lower()} named {name!r} exists already. Choose another name."
-    )
+    return InputError(f"A {_word(kind)} named {name!r} exists already. Choose another name.")

@@ -1,0 +1,1 @@
+"""Encrypted files that carry keys, fingerprints, jobs and cases between computers."""
