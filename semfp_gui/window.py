@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QListWidget, QMainWindow, QMessageBox, QStackedWidget
+from PySide6.QtWidgets import QListWidget, QMainWindow, QStackedWidget
 
 from semfp.workspace import Workspace
 from semfp_gui.bridge import JobRunner
@@ -13,7 +13,7 @@ from semfp_gui.pages.keys import KeysPage
 from semfp_gui.pages.start import StartPage
 from semfp_gui.pages.verify import VerifyPage
 from semfp_gui.widgets.basics import holding, named, row
-from semfp_gui.widgets.dialogs import PassphrasePrompt
+from semfp_gui.widgets.dialogs import PassphrasePrompt, confirm
 
 
 class MainWindow(QMainWindow):
@@ -65,7 +65,7 @@ class MainWindow(QMainWindow):
 
     def _confirm_stopping(self) -> bool:
         question = (
-            "Work is still running. Stop it and quit?\n\nAn audit keeps its replies and can be "
-            "resumed. Training would have to start again."
+            "Work is still running. Stop it and quit?\n\nAn audit keeps its replies and training "
+            "keeps its last checkpoint. Both can be resumed."
         )
-        return QMessageBox.question(self, "semfp", question) == QMessageBox.StandardButton.Yes
+        return confirm(self, question)

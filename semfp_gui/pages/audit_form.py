@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QLineEdit,
-    QScrollArea,
     QWidget,
 )
 
@@ -28,11 +27,12 @@ from semfp_gui.widgets.basics import (
     card,
     column,
     form,
-    holding,
     label,
     number_box,
     offer,
+    page_title,
     row,
+    scrolling,
 )
 from semfp_gui.widgets.dialogs import LIST_FILES, choose_file
 from semfp_gui.widgets.suspect_picker import SuspectPicker
@@ -101,13 +101,9 @@ class AuditForm(QWidget):
         self.all_copies.toggled.connect(self._show_estimate)
         self.price.valueChanged.connect(self._show_estimate)
         self.start_button = button("Start audit", self._submit, primary=True)
-        title = row(
-            button("‹ Audits", self.left.emit), label("New audit", "title", wrap=False), STRETCH
-        )
+        title = page_title("New audit", button("‹ Audits", self.left.emit))
         what = form(("Fingerprint", self.fingerprint), ("", self.all_copies), ("Case", self.case))
-        settings = QScrollArea(widgetResizable=True)
-        settings.setFrameShape(QScrollArea.Shape.NoFrame)
-        settings.setWidget(holding(column(card(what, self.picker), self.more, advanced, STRETCH)))
+        settings = scrolling(column(card(what, self.picker), self.more, advanced, STRETCH))
         start = row(self.start_button, self.estimate)
         start.setStretch(1, 1)
         self.setLayout(column(title, settings, self.error, start))

@@ -1,17 +1,23 @@
 """Training a fingerprint into a model, with live curves."""
 
+from pathlib import Path
+
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from semfp.control import Control
 from semfp.domains import domain_names
-from semfp.embedding.job import EmbedRequest, describe_result, embed
+from semfp.embedding.forecast import Forecast
+from semfp.embedding.job import embed, preflight, resume_job
+from semfp.embedding.order import EmbedRequest
 from semfp.embedding.recipe import Recipe
 from semfp.errors import InputError
-from semfp.events import Job
+from semfp.events import Event, Job, Notice, Step
+from semfp.transfer.jobs import save_job
 from semfp.workspace import Workspace
-from semfp.workspace.entities import Fingerprint
+from semfp.workspace.entities import Fingerprint, Key
+from semfp_gui.bridge import MakeJob
 from semfp_gui.widgets.basics import (
     STRETCH,
     PathField,
@@ -19,27 +25,34 @@ from semfp_gui.widgets.basics import (
     card,
     column,
     form,
+    holding,
     label,
     number_box,
     offer,
+    page_title,
     row,
+    scrolling,
 )
-from semfp_gui.widgets.dialogs import choose_folder
+from semfp_gui.widgets.dialogs import choose_folder, choose_sealed_destination
 from semfp_gui.widgets.job_bar import JobBar
 from semfp_gui.widgets.plots import TrainingPlots
+from semfp_gui.widgets.recipe_form import RecipeForm
 
 
 class EmbedPage(QWidget):
     left = Signal()
+    domain_requested = Signal()
+    embedded = Signal(str)  # The name of the first fingerprint.
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self.name = QLineEdit(placeholderText="Such as release-1")
-        self.recipient = QLineEdit(placeholderText="Optional: whom this copy is for")
+        self.recipients = QLineEdit(placeholderText="Optional. For a copy each, put ; between them")
         self.key = QComboBox(placeholderText="Create a key first")
-        self.domain = QComboBox()
-        self.domain.addItems(domain_names())
+        self.domains: dict[str, QCheckBox] = {}
+        self._domain_row = row()
+        self.add_domain_button = button("Add your own…", self.domain_requested.emit)
         self.model = PathField(
             lambda: choose_folder(self, "The model to mark"), "A folder or a Hugging Face id"
         )
@@ -48,59 +61,111 @@ class EmbedPage(QWidget):
         )
         self.minutes = number_box(100_000, "None", decimals=1)
         self.minutes.setSuffix(" minutes")
-        self.delta = QDoubleSpinBox(decimals=1, minimum=0.5, maximum=20, singleStep=0.5)
-        self.delta.setValue(Recipe().delta)
-        self.delta.setToolTip("Higher is found in fewer replies, and changes answers more.")
+        self.expert = RecipeForm(workspace)
+        self.expert.hide()
+        self.more = QCheckBox("Show expert settings")
+        self.more.toggled.connect(self.expert.setVisible)
+        self.check_button = button("Check first", self._check)
+        self.job_button = button("Save as a job for a server…", self._save_job)
         self.start_button = button("Start training", self._start, primary=True)
         fields = row(
             form(
                 ("Fingerprint name", self.name),
                 ("Model", self.model),
                 ("Save marked model in", self.out),
-                ("Recipient", self.recipient),
+                ("Domains", holding(row(self._domain_row, self.add_domain_button, STRETCH))),
             ),
-            form(
-                ("Key", self.key),
-                ("Domain", self.domain),
-                ("Time limit", self.minutes),
-                ("Strength (δ)", self.delta),
-            ),
+            form(("Key", self.key), ("Recipients", self.recipients), ("Time limit", self.minutes)),
         )
         fields.setSpacing(28)
-        fields.setStretch(0, 2)
-        fields.setStretch(1, 1)
-        settings = card(fields, row(STRETCH, self.start_button))
-        self.plots, self.bar = TrainingPlots(), JobBar()
-        self.bar.runner.progressed.connect(self.plots.show_events)
+        fields.setStretch(0, 3)
+        fields.setStretch(1, 2)
+        actions = row(self.more, STRETCH, self.check_button, self.job_button, self.start_button)
+        settings = card(fields, actions, self.expert)
+        self.plots, self.bar, self.notice = TrainingPlots(), JobBar(), label(role="note")
+        self.bar.runner.progressed.connect(self._show_events)
         self.bar.runner.busy_changed.connect(settings.setDisabled)
         self.back_button = button("‹ Fingerprints", self.left.emit)
-        title = row(self.back_button, label("Mark a model", "title", wrap=False), STRETCH)
-        layout = column(title, settings, self.plots, self.bar)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        body = column(settings, self.notice, self.plots)
+        body.setStretch(2, 1)
+        self.setLayout(
+            column(page_title("Mark a model", self.back_button), scrolling(body), self.bar)
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
-        offer(self.key, [key.name for key in self._workspace.keys()])  # noqa: SIM118
+        offer(self.key, self._workspace.names(Key))
+        for name in domain_names(self._workspace):
+            if name not in self.domains:
+                self.domains[name] = QCheckBox(name, checked=not self.domains)
+                self._domain_row.addWidget(self.domains[name])
+
+    def resume(self, name: str) -> None:
+        self._train(lambda control: resume_job(self._workspace, name, control))
 
     def _start(self) -> None:
-        self.plots.clear()
-        self.bar.start(self._job, self._on_embedded)
+        def job(control: Control) -> Job[list[Fingerprint]]:
+            request = self._request(self.out.path("a folder for the marked model"))
+            return embed(self._workspace, request, control)
 
-    def _job(self, control: Control) -> Job[Fingerprint]:
+        self._train(job)
+
+    def _train(self, make_job: MakeJob) -> None:
+        if not self.bar.runner.busy:
+            self.plots.clear()
+            self.notice.clear()
+            self.bar.start(make_job, lambda made: self.embedded.emit(made[0].name))
+
+    def _check(self) -> None:
+        def job(control: Control) -> Job[Forecast]:
+            domains = self._chosen_domains()
+            return preflight(self._workspace, self._model(), domains, self._recipe(), control)
+
+        self.bar.start(job, lambda forecast: "\n".join(forecast.describe()))
+
+    def _save_job(self) -> None:
+        if chosen := choose_sealed_destination(self, "Save the job", self.name.text() or "job"):
+            self.bar.start(
+                lambda control: save_job(
+                    self._workspace, self._request(Path()), *chosen, control, overwrite=True
+                ),
+                lambda path: (
+                    f"Saved. On the server, run: semfp job run {path.name} --out marked\n"
+                    "It leaves a file of fingerprints beside the model. Import that here."
+                ),
+            )
+
+    def _request(self, out: Path) -> EmbedRequest:
         if not self.key.currentText():
             raise InputError("Create a key first, under Keys.")
-        if not self.model.text():
-            raise InputError("Choose the model to mark.")
-        request = EmbedRequest(
+        return EmbedRequest(
             name=self.name.text(),
             key=self.key.currentText(),
-            model=self.model.text(),
-            out=self.out.path("a folder for the marked model"),
-            domain=self.domain.currentText(),
-            recipient=self.recipient.text(),
-            recipe=Recipe(delta=self.delta.value(), minutes=self.minutes.value() or None),
+            model=self._model(),
+            out=out,
+            domains=self._chosen_domains(),
+            recipients=self.recipients.text().split(";"),
+            recipe=self._recipe(),
+            pool=self.expert.pool(),
+            llama_cpp=self.expert.checkout(),
         )
-        return embed(self._workspace, request, control)
 
-    def _on_embedded(self, fingerprint: Fingerprint) -> str:
-        return describe_result(self._workspace, fingerprint)
+    def _model(self) -> str:
+        if not self.model.text():
+            raise InputError("Choose the model to mark.")
+        return self.model.text()
+
+    def _chosen_domains(self) -> list[str]:
+        if chosen := [name for name, box in self.domains.items() if box.isChecked()]:
+            return chosen
+        raise InputError("Tick at least one domain.")
+
+    def _recipe(self) -> Recipe:
+        return self.expert.recipe(self.minutes.value() or None)
+
+    def _show_events(self, events: list[Event]) -> None:
+        for event in events:
+            if isinstance(event, Notice):
+                self.notice.setText(event.text)
+            elif isinstance(event, Step):
+                self.notice.setText(f"{event.title} ({event.number} of {event.total})")
+        self.plots.show_events(events)

@@ -1,4 +1,4 @@
-"""The list of fingerprints, and exporting their models."""
+"""The list of fingerprints and unfinished jobs, from which their pages open."""
 
 from pathlib import Path
 
@@ -6,9 +6,15 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
 from semfp.embedding.export import QUANTISATIONS, export_gguf
+from semfp.embedding.job import drop_job
+from semfp.embedding.ordered import Order
 from semfp.events import Exported
 from semfp.workspace import Workspace
+from semfp.workspace.entities import Fingerprint
+from semfp_gui.bridge import as_job
 from semfp_gui.pages.embed import EmbedPage
+from semfp_gui.pages.fingerprint_view import FingerprintView
+from semfp_gui.pages.new_domain import NewDomainPage
 from semfp_gui.widgets.basics import (
     STRETCH,
     Listing,
@@ -19,9 +25,11 @@ from semfp_gui.widgets.basics import (
     holding,
     label,
     named,
+    offer,
     row,
 )
-from semfp_gui.widgets.dialogs import choose_destination, choose_folder
+from semfp_gui.widgets.dialogs import choose_destination, choose_folder, confirm
+from semfp_gui.widgets.importing import import_button
 from semfp_gui.widgets.job_bar import JobBar
 
 
@@ -29,44 +37,80 @@ class FingerprintsPage(QStackedWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._folders: list[str] = []
-        self.embed_page = EmbedPage(workspace)
+        self._listed: list[Fingerprint] = []
+        self.bar = JobBar()
+        self.bar.runner.succeeded.connect(self._refresh)
+        self.embed_page, self.domain_page = EmbedPage(workspace), NewDomainPage(workspace)
         self.embed_page.left.connect(self._show_list)
-        self.embed_page.bar.runner.succeeded.connect(self._refresh)
-        self.new_button = button(
-            "Mark a model", lambda: self.setCurrentWidget(self.embed_page), primary=True
-        )
+        self.embed_page.embedded.connect(self.open_fingerprint)
+        self.embed_page.domain_requested.connect(lambda: self.setCurrentWidget(self.domain_page))
+        self.embed_page.bar.runner.busy_changed.connect(self._refresh)
+        self.domain_page.left.connect(self._show_form)
+        self.new_button = button("Mark a model", self._show_form, primary=True)
+        self.open_button = button("Open", self._open_selected)
+        self.import_button = import_button(workspace, self.bar)
         self.listing = Listing(["Fingerprint", "Model", "Domain", "Recipient", "Key", "Created"], 1)
-        self.folder = PathField(lambda: choose_folder(self, "The model"), "A model folder")
         self.listing.itemSelectionChanged.connect(self._offer_selected_folder)
+        self.listing.activated.connect(self._open_selected)
+
+        self.job = named("Unfinished job", QComboBox())
+        self.resume_button = button("Resume", self._resume, primary=True)
+        self.drop_button = button("Drop…", self._drop)
+        stopped = label("Training was stopped before it finished:", wrap=False)
+        self._unfinished = card(
+            row(stopped, self.job, self.resume_button, self.drop_button, STRETCH)
+        )
+
+        self.folder = PathField(lambda: choose_folder(self, "The model"), "A model folder")
+        self.llama_cpp = PathField(
+            lambda: choose_folder(self, "A llama.cpp checkout"),
+            "A llama.cpp checkout, unless it is a Llama, Mistral or Qwen model",
+        )
         self.quantisation = named("Quantisation", QComboBox())
         self.quantisation.addItems(QUANTISATIONS)
         self.quantisation.setCurrentText("Q4_K_M")
         self.export_button = button("Export…", self._export)
-        self.bar = JobBar()
+        export = card(
+            label("Export a model as a GGUF file", "heading"),
+            row(self.folder, self.quantisation, self.export_button),
+            self.llama_cpp,
+        )
         explanation = label(
             "A fingerprint is a hidden habit, trained into one copy of your model, that shows only "
             "when the model is prompted in one domain.",
             "note",
         )
-        export = card(
-            label("Export a model as a GGUF file", "heading"),
-            row(self.folder, self.quantisation, self.export_button),
-            self.bar,
-        )
-        title = row(label("Fingerprints", "title"), STRETCH, self.new_button)
-        self.addWidget(holding(column(title, explanation, self.listing, export)))
-        self.addWidget(self.embed_page)
+        actions = (self.import_button, self.open_button, self.new_button)
+        title = row(label("Fingerprints", "title"), STRETCH, *actions)
+        parts = (title, explanation, self._unfinished, self.listing, export, self.bar)
+        for page in (holding(column(*parts)), self.embed_page, self.domain_page):
+            self.addWidget(page)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
+    def open_fingerprint(self, name: str) -> None:
+        view = FingerprintView(self._workspace, name)
+        view.left.connect(self._show_list)
+        view.left.connect(view.deleteLater)
+        view.bar.runner.busy_changed.connect(view.back_button.setDisabled)
+        self.addWidget(view)
+        self.setCurrentWidget(view)
+
+    def _open_selected(self) -> None:
+        if self.listing.currentRow() >= 0:
+            self.open_fingerprint(self._listed[self.listing.currentRow()].name)
+
     def _show_list(self) -> None:
         self.setCurrentIndex(0)
+        self._refresh()
+
+    def _show_form(self) -> None:
+        self.setCurrentWidget(self.embed_page)
 
     def _refresh(self) -> None:
-        found = self._workspace.fingerprints()[::-1]
-        self._folders = [each.marked_folder for each in found]
+        self._listed = self._workspace.fingerprints()[::-1]
+        self.open_button.setEnabled(bool(self._listed))
         self.listing.show_rows(
             [
                 (
@@ -77,13 +121,25 @@ class FingerprintsPage(QStackedWidget):
                     f.key,
                     f.created_at[:10],
                 )
-                for f in found
+                for f in self._listed
             ]
         )
+        offer(self.job, self._workspace.names(Order))
+        self._unfinished.setVisible(bool(self.job.count()) and not self.embed_page.bar.runner.busy)
+
+    def _resume(self) -> None:
+        self._show_form()
+        self.embed_page.resume(self.job.currentText())
+
+    def _drop(self) -> None:
+        name = self.job.currentText()
+        if confirm(self, f"Delete the checkpoints of “{name}”? Its training would start again."):
+            job = as_job("Dropping the job", lambda: drop_job(self._workspace, name))
+            self.bar.start(job, lambda _: "Dropped.", brief=True)
 
     def _offer_selected_folder(self) -> None:
-        if 0 <= self.listing.currentRow() < len(self._folders):
-            self.folder.edit.setText(self._folders[self.listing.currentRow()])
+        if 0 <= self.listing.currentRow() < len(self._listed):
+            self.folder.edit.setText(self._listed[self.listing.currentRow()].marked_folder)
 
     def _export(self) -> None:
         quantisation = self.quantisation.currentText()
@@ -91,7 +147,12 @@ class FingerprintsPage(QStackedWidget):
         if out := choose_destination(self, "Export as GGUF", name):
             self.bar.start(
                 lambda control: export_gguf(
-                    self.folder.path("a model folder"), quantisation, out, control, overwrite=True
+                    self.folder.path("a model folder"),
+                    quantisation,
+                    out,
+                    control,
+                    overwrite=True,
+                    llama_cpp=self.llama_cpp.optional_path(),
                 ),
                 Exported.describe,
             )

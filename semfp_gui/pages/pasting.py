@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QApplication, QMessageBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from semfp.audit.pasting import PastedCollection
 from semfp.audit.planning import replies_for_a_verdict
 from semfp.audit.wording import count
 from semfp.errors import SemfpError
 from semfp_gui.widgets.basics import STRETCH, button, card, column, label, named, row
+from semfp_gui.widgets.dialogs import confirm
 
 
 class PastingPage(QWidget):
@@ -92,5 +93,5 @@ class PastingPage(QWidget):
             self.error.setText("Save or clear the reply in the box first.")
             return
         question = "Finish and show the score? No more replies can be added afterwards."
-        if QMessageBox.question(self, "semfp", question) == QMessageBox.StandardButton.Yes:
+        if confirm(self, question):
             self.sealed.emit(self._collection.seal)

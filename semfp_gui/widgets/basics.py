@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QPushButton,
+    QScrollArea,
     QTableView,
     QTableWidget,
     QTableWidgetItem,
@@ -67,6 +68,24 @@ def column(*items: Item) -> QBoxLayout:
     return _fill(QVBoxLayout(), items)
 
 
+def halves(left: Item, right: Item) -> QBoxLayout:
+    layout = row(left, right)
+    layout.setStretch(0, 1)
+    layout.setStretch(1, 1)
+    return layout
+
+
+def page_title(text: str, back: QPushButton, *actions: QWidget) -> QBoxLayout:
+    return row(back, label(text, "title", wrap=False), STRETCH, *actions)
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setWidget(holding(layout))
+    return area
+
+
 def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
@@ -88,7 +107,9 @@ def form(*fields: tuple[str, QWidget]) -> QFormLayout:
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, field in fields:
         field.setAccessibleName(name)
-        layout.addRow(name, field)
+        title = label(name, wrap=False)
+        title.setBuddy(field)
+        layout.addRow(title, field)
     return layout
 
 
@@ -152,6 +173,9 @@ class PathField(QWidget):
 
     def text(self) -> str:
         return self.edit.text().strip().strip('"')  # Windows copies paths with quotation marks.
+
+    def optional_path(self) -> Path | None:
+        return Path(self.text()) if self.text() else None
 
     def path(self, needed_for: str) -> Path:
         if not self.text():

@@ -6,7 +6,10 @@ from PySide6.QtCore import QObject, Qt, Signal, Slot
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QMessageBox, QWidget
 
 from semfp.errors import PassphraseError
+from semfp.keys.passphrase import MIN_PASSPHRASE_CHARACTERS
+from semfp.transfer.sealed import SUFFIX
 
+SEALED_FILES = f"Encrypted files (*{SUFFIX})"
 LIST_FILES = "Lists (*.xlsx *.csv *.tsv *.txt *.json *.jsonl)"
 
 
@@ -34,6 +37,39 @@ def choose_destination(parent: QWidget, title: str, name: str) -> Path | None:
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
     return chosen
+
+
+def choose_sealed_destination(parent: QWidget, title: str, name: str) -> tuple[Path, str] | None:
+    """Where an encrypted file goes, and its passphrase."""
+    out = choose_destination(parent, title, name + SUFFIX)
+    question = "Choose a passphrase for this file. Send it by another route than the file:"
+    while out and (passphrase := ask_secret(parent, question)) is not None:
+        if len(passphrase) < MIN_PASSPHRASE_CHARACTERS:
+            question = f"Choose one of at least {MIN_PASSPHRASE_CHARACTERS} characters:"
+        elif ask_secret(parent, "Type the passphrase again:") == passphrase:
+            return out, passphrase
+        else:
+            question = "The two passphrases differ. Choose a passphrase:"
+    return None
+
+
+def choose_sealed(parent: QWidget, title: str) -> tuple[Path, str] | None:
+    if chosen := choose_file(parent, title, SEALED_FILES):
+        passphrase = ask_secret(parent, "The file's passphrase:")
+        return None if passphrase is None else (Path(chosen), passphrase)
+    return None
+
+
+def confirm(parent: QWidget, question: str) -> bool:
+    buttons = QMessageBox.StandardButton
+    box = QMessageBox(
+        QMessageBox.Icon.Question, "semfp", question, buttons.Yes | buttons.No, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(buttons.No)
+    answer = box.exec()
+    box.deleteLater()
+    return answer == buttons.Yes
 
 
 def ask_secret(parent: QWidget, question: str) -> str | None:

@@ -100,6 +100,27 @@ class ZPlot(QWidget):
         self._plot.setYRange(min(-2, series.min()), 1.25 * series.max() + 1, padding=0.02)
 
 
+def trial_plot(curves: dict[str, list[float]]) -> QWidget:
+    """A release check's short audits."""
+    plot = _plot("Replies", "Score (Z)")
+    plot.setMinimumHeight(280)
+    plot.getPlotItem().legend.setColumnCount(3)
+    pens = {
+        "Marked": (theme.SIGNAL, Qt.PenStyle.SolidLine),
+        "Marked, 4-bit": (theme.SIGNAL, Qt.PenStyle.DotLine),
+        "Unmarked": (theme.MUTED, Qt.PenStyle.SolidLine),
+        "Off the domain": (theme.INK, Qt.PenStyle.DashDotLine),
+        "Boundary": (theme.LIMIT, Qt.PenStyle.DashLine),
+    }
+    for name, scores in curves.items():
+        colour, style = pens[name]
+        _line(plot, name, colour, style=style).setData(range(1, len(scores) + 1), scores)
+    every = [z for scores in curves.values() for z in scores]
+    plot.setYRange(min(-2, *every), 1.4 * max(every))  # Room for the legend.
+    widget: QWidget = plot
+    return widget
+
+
 class TrainingPlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
@@ -123,9 +144,11 @@ class TrainingPlots(QWidget):
     def show_events(self, events: list[Event]) -> None:
         steps = [event for event in events if isinstance(event, TrainingStep)]
         for step in steps:
+            if step.step == 1:  # Of the next recipient's copy.
+                self._rows = []
             gains = 100 * step.green_gain_in_domain, 100 * step.green_gain_elsewhere
             values = np.array([*gains, step.watermark_loss, step.regulariser_loss])
-            # A step sees three chats, so its figures are noisy: draw their moving average.
+            # A step sees a few chats, so its figures are noisy: draw their moving average.
             last = self._rows[-1] if self._rows else values
             self._rows.append(last + (values - last) * max(0.05, 1 / step.step))
         if steps:

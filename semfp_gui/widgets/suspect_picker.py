@@ -202,7 +202,7 @@ class PageTab(_Tab):
 
 
 class SuspectPicker(QWidget):
-    def __init__(self, workspace: Workspace, pace: Callable[[], Pace]) -> None:
+    def __init__(self, workspace: Workspace, pace: Callable[[], Pace] = Pace) -> None:
         super().__init__()
         self._pace = pace
         self.bar, credentials = JobBar(), Credentials(workspace)

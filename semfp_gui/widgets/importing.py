@@ -1,0 +1,19 @@
+"""The button that takes in any of semfp's encrypted files."""
+
+from PySide6.QtWidgets import QPushButton
+
+from semfp.transfer.importing import import_file
+from semfp.workspace import Workspace
+from semfp_gui.bridge import as_job
+from semfp_gui.widgets.basics import button
+from semfp_gui.widgets.dialogs import choose_sealed
+from semfp_gui.widgets.job_bar import JobBar
+
+
+def import_button(workspace: Workspace, bar: JobBar, text: str = "Import…") -> QPushButton:
+    def start() -> None:
+        if chosen := choose_sealed(bar, "The file to import"):
+            job = as_job("Importing", lambda: import_file(workspace, *chosen))
+            bar.start(job, "\n".join, brief=True)
+
+    return button(text, start)
