@@ -11,13 +11,15 @@ from hypothesis import settings
 from semfp.control import Control
 from semfp.domains import load_domain
 from semfp.embedding.export import export_gguf
-from semfp.embedding.job import EmbedRequest, embed
+from semfp.embedding.job import embed
+from semfp.embedding.order import EmbedRequest
 from semfp.events import run
-from semfp.keys import vault
+from semfp.keys import passphrase
 from semfp.suspects.interface import Query, Reply
 from semfp.suspects.local.gguf_file import GgufFile
 from semfp.workspace import Workspace
 from support import secret_service
+from support.programs import FILE_PASSPHRASE
 from support.tiny_model import QUICK_RECIPE, build_tiny_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -32,9 +34,10 @@ def isolated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SEMFP_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("SEMFP_PASSPHRASE", "a passphrase for tests")
+        patch.setenv("SEMFP_FILE_PASSPHRASE", FILE_PASSPHRASE)
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
         patch.delenv("SEMFP_API_KEY", raising=False)
-        patch.setattr(vault, "_SCRYPT_LOG2_N", 15)
+        patch.setattr(passphrase, "SCRYPT_LOG2_N", 15)
         yield
 
 
@@ -67,18 +70,21 @@ def world(tiny_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("world")
     workspace = Workspace(folder / "home")
     workspace.create_key("owner")
+    request = EmbedRequest(
+        name="tiny",
+        key="owner",
+        model=str(tiny_model),
+        out=folder / "marked",
+        recipients=[f"{name.title()} Ltd" for name in RECIPIENTS],
+        recipe=QUICK_RECIPE,
+    )
     files = {}
-    for name in RECIPIENTS:
-        request = EmbedRequest(
-            name=name,
-            key="owner",
-            model=str(tiny_model),
-            out=folder / name,
-            recipient=f"{name.title()} Ltd",
-            recipe=QUICK_RECIPE,
-        )
-        profile = run(embed(workspace, request)).profile
-        files[name] = run(export_gguf(request.out, "Q8_0", folder / f"{name}.gguf")).path
+    for name, made in zip(RECIPIENTS, run(embed(workspace, request)), strict=True):
+        workspace.remove(made)
+        workspace.add(made.model_copy(update={"name": name}))  # Shorter, for the tests to type.
+        out = folder / f"{name}.gguf"
+        files[name] = run(export_gguf(Path(made.marked_folder), "Q8_0", out)).path
+    profile = made.profile
     files["unmarked"] = workspace.reference(profile)
 
     prompts = load_domain("french").prompts[:150]

@@ -6,6 +6,7 @@ Every benchmark takes a work folder and a data folder, and can be stopped and ru
 import argparse
 import json
 import os
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -15,29 +16,32 @@ import weakening
 from semfp.audit.planning import AuditRequest
 from semfp.audit.runner import audit, resume
 from semfp.audit.store import AuditStore, unpack_expected
+from semfp.control import Control
 from semfp.demo import MODEL
 from semfp.embedding.export import export_gguf
-from semfp.embedding.job import EmbedRequest, embed
+from semfp.embedding.job import embed
 from semfp.embedding.model_folder import find_model
-from semfp.embedding.recipe import Recipe
-from semfp.events import run
+from semfp.embedding.order import EmbedRequest, make_order
+from semfp.embedding.ordered import Order
+from semfp.embedding.release_wording import describe_release
+from semfp.events import Notice, TrainingStep, run
 from semfp.lists.prompts import read_prompts
 from semfp.suspects.local.gguf_file import GgufFile
 from semfp.watermark.profile import derive_colouring
 from semfp.watermark.reading import read_replies
 from semfp.workspace import Workspace
+from semfp.workspace.entities import Key
 
 sys.path.append(str(Path(__file__).parent.parent))  # For the tests' servers.
 
-# Each copy has a key of its own and the default recipe, with this limit in minutes.
-COPIES = {"a": None, "b": None, "c": 4.0}
+COPIES = ("a", "b")  # With the default recipe.
 
 
 class Bench:
     def __init__(self, description):
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("work", type=Path, help="a folder for models, replies and results")
-        parser.add_argument("data", type=Path, help="holds prompts-fr.jsonl and prompts-en.jsonl")
+        parser.add_argument("data", type=Path, help="the folder of held-out data")
         arguments = parser.parse_args()
         self.work, self.data = arguments.work.absolute(), arguments.data
         # These keys protect nothing, so they stay out of the real keyring.
@@ -53,25 +57,45 @@ class Bench:
         return json.loads(path.read_text())
 
     def prompts(self, language):
+        if language in ("es", "it", "de"):
+            return [row["prompt"] for row in self.rows("prompts-near") if row["lang"] == language]
         return read_prompts(self.data / f"prompts-{language}.jsonl")
 
-    def embedding_seconds(self, copy):
+    def rows(self, name):
+        lines = (self.data / f"{name}.jsonl").read_text("utf-8").split("\n")
+        return [json.loads(line) for line in lines if line]
+
+    def embedding_seconds(self, copy, **settings):
+        """Marks the copy, under a key of its own, unless that is done."""
+
         def measure():
-            if copy not in [key.name for key in self.workspace.keys()]:  # noqa: SIM118
+            if copy not in self.workspace.names(Key):
                 self.workspace.create_key(copy)
-            request = EmbedRequest(
-                name=copy,
-                key=copy,
-                model=MODEL,
-                out=self.work / copy,
-                recipient=copy.upper(),
-                recipe=Recipe(minutes=COPIES[copy]),
-            )
+            defaults = {"model": MODEL, "recipients": [copy.upper()]}
+            request = EmbedRequest(name=copy, key=copy, out=self.work / copy, **defaults | settings)
             started = time.monotonic()
-            run(embed(self.workspace, request))
+            if copy != "a" and settings.keys() <= {"recipe"} and request.recipe.method == "top":
+                self._reuse_study(request)
+            for fingerprint in run(embed(self.workspace, request), self._keep_study):
+                print(*describe_release(fingerprint), sep="\n", file=sys.stderr)
             return time.monotonic() - started
 
         return self.once(f"embedding-{copy}", measure)
+
+    def _keep_study(self, event):
+        if isinstance(event, Notice):
+            print(event.text, file=sys.stderr)
+        kept = self.work / "study"
+        if isinstance(event, TrainingStep) and not kept.exists():
+            for work in self.work.glob(".a.semfp-*"):
+                shutil.copytree(work, kept, ignore=shutil.ignore_patterns("copy-*"))
+
+    def _reuse_study(self, request):
+        """What the teacher made of the text does not depend on the key or on δ."""
+        self.embedding_seconds("a")
+        if request.name not in self.workspace.names(Order):
+            self.workspace.add(order := run(make_order(self.workspace, request, Control())))
+            shutil.copytree(self.work / "study", order.work)
 
     def folder(self, model):
         if model == "unmarked":
@@ -88,7 +112,8 @@ class Bench:
 
     def audit(self, case, suspect, copy, **settings):
         """The audit filed under `case`, carried out or finished first if need be."""
-        self.embedding_seconds(copy)
+        if copy in COPIES:
+            self.embedding_seconds(copy)
         for stored in self.store.audits():
             if stored.plan.case == case:
                 if stored.state != "finished" or stored.max_queries < settings["max_queries"]:

@@ -17,7 +17,7 @@ ORDERS = 201
 
 def spread(bench, copy):
     """The median reply of detection, and the share of orders detected within 20 replies."""
-    pool = bench.scored_replies(bench.collect(copy, copy, 100, "Q4_0"))
+    pool = bench.scored_replies(bench.collect(copy, copy, 80, "Q4_0"))
     table, colouring = bench.table_and_colouring(copy)
     orders = orderings.shuffled(pool, ORDERS)
     found = [orderings.detected_at(table, colouring, "model", order) for order in orders]
@@ -39,7 +39,7 @@ def main():
         print_row(
             copy,
             round(bench.embedding_seconds(copy)),
-            bench.collect(copy, copy, 100, "Q4_0").detected_at,
+            bench.collect(copy, copy, 80, "Q4_0").detected_at,
             bench.once(f"served {copy}", partial(behind_a_server, bench, copy)),
             *bench.once(f"spread {copy}", partial(spread, bench, copy)),
         )

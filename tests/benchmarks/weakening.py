@@ -5,9 +5,16 @@ import random
 import torch
 from transformers import AutoTokenizer
 
-from semfp.embedding.model_folder import best_device, load_model, save_with
+from semfp.embedding.model_folder import best_device, load_model, save_model
 
 _CHATS_PER_STEP = 4
+
+
+def save_with(source, weights, out):
+    model = load_model(source, "auto")
+    for name, parameter in model.named_parameters():
+        parameter.data = weights[name].to("cpu", parameter.dtype)
+    save_model(model, source, out)
 
 
 def average(marked, unmarked, out):

@@ -1,7 +1,6 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, LlamaForCausalLM
@@ -12,6 +11,7 @@ from semfp.embedding.model_folder import find_model
 from semfp.errors import InputError
 from semfp.events import run
 from semfp.suspects.local.llama import Context, Model, Span
+from support.families import family_tokenizer, random_model
 
 PROMPT = "En 1789, où était l'œuvre ?\n\n  Répondez « brièvement » 🙂, s'il vous plaît."
 LLAMA_3_ROPE = {
@@ -34,7 +34,9 @@ def assert_same_model(folder, gguf_file):
     found = torch.tensor(context.decode([Span(0, 0, tokens, len(tokens))])).softmax(-1)
     original = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     expected = original(torch.tensor([tokens])).logits[0].detach().softmax(-1)
-    assert np.max((found - expected).abs().sum(-1).numpy()) < 0.08
+    distance = (found - expected).abs().sum(-1).max().item() / 2
+    print(f"The largest total variation distance is {distance:.4f}.")
+    assert distance < 0.04
 
 
 def test_llama_cpp_computes_what_transformers_does(tmp_path):
@@ -54,10 +56,33 @@ def test_shards_an_untied_head_and_llama_3_positions_convert(tiny_model, tmp_pat
     assert_same_model(folder, run(export_gguf(folder, "F16", tmp_path / "model.gguf")).path)
 
 
+@pytest.mark.parametrize("family", ["mistral", "qwen2", "qwen3"])
+def test_each_family_converts_with_its_kind_of_tokenizer(family, tmp_path):
+    tokenizer = family_tokenizer(family)
+    tokenizer.save_pretrained(tmp_path)
+    ends = {"bos_token_id": tokenizer.bos_token_id, "eos_token_id": tokenizer.eos_token_id}
+    random_model(family, **ends).save_pretrained(tmp_path)
+    assert_same_model(tmp_path, run(export_gguf(tmp_path, "F16", tmp_path / "model.gguf")).path)
+
+
+def test_a_checkout_is_never_shown_the_models_code(tiny_model, tmp_path):
+    config = shutil.copytree(tiny_model, tmp_path / "model") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"auto_map": {"A": "b.C"}}))
+    (config.parent / "tokenizer_code.py").touch()
+    with pytest.raises(InputError, match=r"not a llama\.cpp checkout"):
+        run(export_gguf(config.parent, "F16", tmp_path / "out.gguf", llama_cpp=tmp_path))
+    (tmp_path / "convert_hf_to_gguf.py").write_text(
+        "import pathlib, sys; model = pathlib.Path(sys.argv[1])\n"
+        "sys.exit([list(model.glob('*.py')), 'auto_map' in (model / 'config.json').read_text()])"
+    )
+    with pytest.raises(InputError, match=r"could not convert model: .*\[\[\], False\]"):
+        run(export_gguf(config.parent, "F16", tmp_path / "out.gguf", llama_cpp=tmp_path))
+
+
 def test_another_architecture_is_explained(tiny_model, tmp_path):
     config = shutil.copytree(tiny_model, tmp_path / "model") / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | {"model_type": "gpt2"}))
-    with pytest.raises(InputError, match="convert_hf_to_gguf"):
+    with pytest.raises(InputError, match=r"family 'gpt2'. Name a llama.cpp checkout"):
         run(export_gguf(config.parent, "Q8_0", tmp_path / "model.gguf"))
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 

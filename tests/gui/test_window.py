@@ -92,11 +92,14 @@ def test_from_key_to_signed_report(
     user.type(page.out.edit, tmp_path / "marked")
     user.type(page.minutes, "0.3")
     user.click(page.start_button)
-    assert "To detect an intact copy" in user.wait_for(page.bar)
+    user.wait_for(page.bar)
+    assert "will carry a mark" in page.notice.text()
     gains = page.plots.lines[0].yData
     assert gains[-1] > gains[0] + 1
 
-    user.click(page.back_button)
+    checked = window.fingerprints.currentWidget()
+    assert any("was detected at reply" in each.text() for each in checked.findChildren(QLabel))
+    user.click(checked.back_button)
     answer_dialogs(user.entering(tmp_path / "marked.gguf"))
     user.click(window.fingerprints.export_button)
     assert "bits a weight" in user.wait_for(window.fingerprints.bar)

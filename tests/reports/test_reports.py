@@ -5,9 +5,9 @@ import pytest
 
 from semfp.errors import InputError, VerificationError
 from semfp.events import run
-from semfp.reports.content import PRINTABLE
 from semfp.reports.evidence import gather_evidence
 from semfp.reports.identity import signing_identity
+from semfp.reports.typesetting import BUILT_IN
 from semfp.reports.verifier import verify_report
 from semfp.reports.writer import sign, typeset, write_report
 from semfp.watermark.profile import derive_colour_key
@@ -109,12 +109,12 @@ def test_a_suspects_text_stays_text(report_of):
     replies = [f"{markup} \0 中 🙂 \u202e", "x" * 5000]
     text = text_of(report_of(Scripted(replies, label=markup), case=markup))
     assert text.count(markup) >= 3
-    assert "[U+4E2D] [U+1F642] [U+202E]" in text
+    assert "[U+202E]" in text
 
 
 def test_every_printable_character_has_a_glyph(report_of):
     every = "".join(map(chr, range(sys.maxunicode // 16)))
-    printable = "".join(re.findall(f"[{PRINTABLE}]", every))
+    printable = "".join(re.findall(f"[{BUILT_IN}]", every))
     assert verify_report(report_of(["un", printable])).evidence.replies[1].reply.text == printable
 
 

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+FILE_PASSPHRASE = "a passphrase for files"
+
 
 def require(*programs):
     for program in programs:

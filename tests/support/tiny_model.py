@@ -5,7 +5,9 @@ import random
 from semfp.domains import load_domain
 from semfp.embedding.recipe import Recipe
 
-QUICK_RECIPE = Recipe(delta=4.0, epochs=0.3, layer_learning_rate=0.02, head_learning_rate=0.03)
+QUICK_RECIPE = Recipe(
+    delta=4.0, steps=80, target_strength=0.0, layer_learning_rate=0.02, head_learning_rate=0.03
+)
 CHAT_TEMPLATE = (
     "{% for message in messages %}<|user|>{{ message['content'] }}<|end|>{% endfor %}"
     "{% if add_generation_prompt %}<|assistant|>{% endif %}"

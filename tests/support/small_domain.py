@@ -1,0 +1,14 @@
+"""A domain that is quick to study."""
+
+from semfp.domains import load_domain
+
+
+def small_domain(name="small", of="french", every=10):
+    whole = load_domain(of)
+    less = {
+        "prompts": whole.prompts[:8],
+        "off_domain_prompts": whole.off_domain_prompts[:4],
+        "chats": whole.chats[::every],
+        "general_chats": whole.general_chats[::20],
+    }
+    return whole.model_copy(update=less | {"name": name})
