@@ -3,12 +3,13 @@
 import ctypes
 import importlib.util
 import shutil
+import subprocess
 import sys
 from typing import NamedTuple
 
 
 class Need(NamedTuple):
-    name: str  # A shared library or a program. dnf and zypper find packages by these.
+    name: str  # A shared library, a program or a font. dnf and zypper find packages by these.
     debian: str
     arch: str
 
@@ -16,7 +17,16 @@ class Need(NamedTuple):
     def is_library(self) -> bool:
         return ".so." in self.name
 
+    @property
+    def rpm_capability(self) -> str:
+        if self.is_library:
+            return f"'{self.name}()(64bit)'"
+        return f"'{self.name}'" if self.name.startswith("font(") else f"/usr/bin/{self.name}"
+
     def is_present(self) -> bool:
+        if self.name.startswith("font("):
+            query = ["fc-list", self.name[5:-1]]
+            return bool(shutil.which("fc-list") and subprocess.check_output(query))
         if not self.is_library:
             return bool(shutil.which(self.name))
         try:
@@ -39,12 +49,18 @@ FOR_THE_APP = (
     Need("libxcb-xkb.so.1", "libxcb-xkb1", "libxcb"),
     Need("libfontconfig.so.1", "libfontconfig1", "fontconfig"),
     Need("libdbus-1.so.3", "libdbus-1-3", "dbus"),
+    # For replies in reports.
+    Need("fc-list", "fontconfig", "fontconfig"),
+    Need("font(:lang=bn)", "fonts-noto-core", "noto-fonts"),  # DejaVu would pass for Arabic.
+    Need("font(:lang=zh-cn)", "fonts-noto-cjk", "noto-fonts-cjk"),
+    Need("font(:lang=und-zsye)", "fonts-noto-color-emoji", "noto-fonts-emoji"),
 )
 FOR_THE_TESTS = (
     Need("Xvfb", "xvfb", "xorg-server-xvfb"),
     Need("dbus-daemon", "dbus", "dbus"),
     Need("gnome-keyring-daemon", "gnome-keyring", "gnome-keyring"),
     Need("pdfsig", "poppler-utils", "poppler"),
+    Need("openssl", "openssl", "openssl"),
 )
 
 
@@ -64,8 +80,7 @@ def install_command(needs: list[Need]) -> str | None:
     if shutil.which("pacman"):
         return f"sudo pacman -S --needed {' '.join(need.arch for need in needs)}"
     for manager in filter(shutil.which, ("dnf", "zypper")):
-        names = (f"'{n.name}()(64bit)'" if n.is_library else f"/usr/bin/{n.name}" for n in needs)
-        return f"sudo {manager} install {' '.join(names)}"
+        return f"sudo {manager} install {' '.join(need.rpm_capability for need in needs)}"
     return None
 
 

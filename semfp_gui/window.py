@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QListWidget, QMainWindow, QStackedWidget
 
 from semfp.workspace import Workspace
@@ -10,6 +10,7 @@ from semfp_gui.bridge import JobRunner
 from semfp_gui.pages.audits import AuditsPage
 from semfp_gui.pages.fingerprints import FingerprintsPage
 from semfp_gui.pages.keys import KeysPage
+from semfp_gui.pages.settings import SettingsPage
 from semfp_gui.pages.start import StartPage
 from semfp_gui.pages.verify import VerifyPage
 from semfp_gui.widgets.basics import holding, named, row
@@ -28,12 +29,14 @@ class MainWindow(QMainWindow):
         self.fingerprints = FingerprintsPage(self.workspace)
         self.audits = AuditsPage(self.workspace)
         self.verify = VerifyPage()
+        self.settings = SettingsPage(self.workspace)
         self._pages = {
             "Start": self.start,
             "Keys": self.keys,
             "Fingerprints": self.fingerprints,
             "Audits": self.audits,
             "Verify": self.verify,
+            "Settings": self.settings,
         }
         self.navigation = named("Pages", QListWidget())
         self.navigation.setProperty("role", "navigation")
@@ -46,10 +49,20 @@ class MainWindow(QMainWindow):
         self.navigation.currentRowChanged.connect(stack.setCurrentIndex)
         self.start.page_requested.connect(self.go_to)
         self.setCentralWidget(holding(row(self.navigation, stack)))
+        self.setAcceptDrops(True)
         self.go_to("Start")
 
     def go_to(self, page: str) -> None:
         self.navigation.setCurrentRow(list(self._pages).index(page))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _dropped_report(event):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if report := _dropped_report(event):
+            self.go_to("Verify")
+            self.verify.verify(report)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Stays open until every job has stopped cleanly."""
@@ -69,3 +82,8 @@ class MainWindow(QMainWindow):
             "keeps its last checkpoint. Both can be resumed."
         )
         return confirm(self, question)
+
+
+def _dropped_report(event: QDropEvent) -> Path | None:
+    paths = (Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+    return next((path for path in paths if path.suffix.lower() == ".pdf"), None)

@@ -1,85 +1,43 @@
-"""A second scorer, written from docs/scheme.md alone, and checks that the docs have not drifted."""
+"""Checks that the docs are enough to recompute a report, and that they have not drifted."""
 
-import hashlib
-import hmac
 import json
-import math
+import os
 import re
-from collections import Counter
-from itertools import pairwise
+import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-import safetensors.numpy
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from tokenizers import Tokenizer
 
-from semfp.audit.store import AuditStore, unpack_expected
+from semfp.events import run
+from semfp.reports.writer import write_report
+from semfp.transfer.handing_over import disclose
 from semfp.watermark.profile import Profile, derive_colouring, derive_commitment, derive_seed
 from semfp.watermark.sequential import Spending
 from semfp.watermark.tail import NullDistribution
 from support import command_reference
+from support.programs import FILE_PASSPHRASE, output_of
 from support.suspects import audit_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-SCHEME = (ROOT / "docs/scheme.md").read_text("utf-8")
-VECTORS = json.loads(SCHEME.split("```json")[1].strip("`\n"))
-CONSTANTS = {
-    name: [float(cell) for cell in cells.split("|")]
-    for name, cells in re.findall(r"\| `(table|model)` \|(.*)\|", SCHEME)
-}
-
-
-def derive(secret, label, context):
-    extracted = hmac.digest(bytes(32), secret, "sha256")
-    return hmac.digest(extracted, f"semfp/1/{label}/".encode() + context + b"\1", "sha256")
-
-
-def profile_hash(profile):
-    text = json.dumps(profile, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return hashlib.sha256(text.encode()).digest()
-
-
-def is_green(colour_key, previous, token):
-    block = previous.to_bytes(8, "big") + (token // 16).to_bytes(8, "big")
-    return (
-        Cipher(algorithms.AES(colour_key), modes.ECB()).encryptor().update(block)[token % 16] < 64
-    )
-
-
-def counted_pairs(tokenizer, prompt, text):
-    def pairs(text):
-        return list(pairwise(tokenizer.encode(text.strip(), add_special_tokens=False).ids))
-
-    special = {i for i, each in tokenizer.get_added_tokens_decoder().items() if each.special}
-    written, echoed = pairs(text), pairs(prompt)
-    return [
-        pair
-        for at, pair in enumerate(written)
-        if not special & set(pair) and pair not in echoed
-        if at == 0 or written[at - 1] not in written[: at - 1]
-    ]
-
-
-def weight(statistic, seen, expected, mass, c):
-    r, a, k, b, u, v = CONSTANTS[statistic]
-    excess, m = (seen - r * expected) / (1024 * a + expected + k * seen), mass / 1024
-    return round(64 * excess * (c / (c + b)) * ((m + u) / (m + v)))
-
-
-def by_pair(pairs, amounts):
-    return Counter(
-        {divmod(p, 2**32): a for p, a in zip(pairs.tolist(), amounts.tolist(), strict=True)}
-    )
+FORMATS = (ROOT / "docs/formats.md").read_text("utf-8")
+VECTORS = json.loads(FORMATS.split("```json")[1].strip("`\n"))
+SCRIPT = ROOT / "docs/recompute.py"
 
 
 def test_the_vectors_follow_from_the_page_and_from_the_app():
+    script = runpy.run_path(SCRIPT)
+    derive, constants = script["derive"], re.findall(r"\| `(table|model)` \|(.*)\|", FORMATS)
+    assert {name: tuple(map(float, row.split("|"))) for name, row in constants} == script[
+        "CONSTANTS"
+    ]
     key, profile = bytes.fromhex(VECTORS["key"]), Profile.parse(json.dumps(VECTORS["profile"]))
     seed, digest = (
         derive(key, "seed", bytes.fromhex(VECTORS["id"])),
-        profile_hash(VECTORS["profile"]),
+        script["record_hash"](VECTORS["profile"]),
     )
     colour_key = derive(seed, "colours", digest)
     assert digest.hex() == VECTORS["profile_sha256"] == profile.digest()
@@ -88,7 +46,7 @@ def test_the_vectors_follow_from_the_page_and_from_the_app():
     commitment = derive(seed, "commitment", digest).hex()
     assert commitment == VECTORS["commitment"] == derive_commitment(seed, profile)
     for previous in (0, 151935):
-        green = [token for token in range(48) if is_green(colour_key, previous, token)]
+        green = [each for each in range(48) if script["is_green"](colour_key, 64, previous, each)]
         row = derive_colouring(seed, profile).row(previous, 48)
         assert green == VECTORS[f"green_after_{previous}"] == np.flatnonzero(row).tolist()
 
@@ -100,36 +58,31 @@ def test_the_vectors_follow_from_the_page_and_from_the_app():
         assert Spending(1e-6, 1, 1).boundary(int(look)) == pytest.approx(boundary)
 
 
-@pytest.mark.parametrize("statistic", ["table", "model"])
-def test_a_scorer_written_from_the_page_agrees_with_an_audit(workspace, world, statistic):
-    texts = list(dict.fromkeys(world.replies["north"]))[:6]
-    standing = audit_of(workspace, texts, statistic=statistic, until="budget")
-    plan, store = standing.plan, AuditStore(workspace)
-    pool, nonce = workspace.prompts(plan.prompts_sha256), bytes.fromhex(plan.nonce)
-    draws = [hashlib.sha256(nonce + b"order" + i.to_bytes(8)).digest() for i in range(len(pool))]
-    prompts = [prompt for _, prompt in sorted(zip(draws, pool, strict=True))]
-    tokenizer = Tokenizer.from_buffer(workspace.blob(plan.profile.tokenizer_sha256, ""))
-    table = safetensors.numpy.load(workspace.blob(plan.profile.weight_table_sha256, ""))
-    mass, counts = by_pair(table["pairs"], table["mass"]), table["domain_counts"].tolist()
-
-    seen, expected = Counter(), Counter()
-    for prompt, text in zip(prompts, texts, strict=False):
-        seen.update(counted_pairs(tokenizer, prompt, text))
-    if statistic == "table":
-        after = Counter(previous for previous, _ in seen.elements())
-        expected = +Counter({p: m // counts[p[0]] * after[p[0]] for p, m in mass.items()})
-    else:
-        for stored in map(unpack_expected, store.packed_expectations(plan.id)):
-            expected += by_pair(stored.pairs, stored.amounts)
-    weights = {
-        pair: weight(statistic, 1024 * seen[pair], expected[pair], mass[pair], counts[pair[0]])
-        for pair in seen | expected
-    }
-    seed = workspace.checked_seed(workspace.fingerprint("north"))
-    colour_key = derive(seed, "colours", profile_hash(plan.profile.model_dump()))
-    score = sum(each for pair, each in weights.items() if each and is_green(colour_key, *pair))
-    null = NullDistribution(*np.unique(list(weights.values()), return_counts=True), 0.25)
-    assert -math.inf < null.log_upper_tail(score) == standing.leading.score.log_tail < 0
+@pytest.mark.parametrize(
+    ("model", "statistic", "replies", "verdict"),
+    [
+        ("north", "table", 8, "detected"),
+        ("north", "model", 8, "detected"),
+        ("unmarked", "model", 60, "not_detected"),
+        ("unmarked", "table", 1, "inconclusive"),
+    ],
+)
+def test_the_script_reproduces_a_report_without_semfp(
+    workspace, world, tmp_path, model, statistic, replies, verdict
+):
+    texts = world.replies[model][:replies]
+    untidy = ["", f"<think>Hm.</think> {texts[0]}\r\n", *texts]
+    standing = audit_of(workspace, untidy, statistic=statistic, until="budget")
+    report = run(write_report(workspace, standing.plan.id, tmp_path / "report.pdf"))
+    disclosure = disclose(workspace, "north", "An expert", tmp_path / "d.semfp", FILE_PASSPHRASE)
+    output_of("pdfdetach", "-saveall", "-o", tmp_path, report)
+    (tmp_path / "semfp.py").write_text("raise SystemExit('semfp was imported')")
+    command = [sys.executable, SCRIPT, tmp_path / "evidence.json", disclosure]
+    found = json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": tmp_path}))
+    stated = json.loads((tmp_path / "evidence.json").read_bytes())
+    assert found["commitment"] == workspace.fingerprint("north").commitment
+    assert found["verdict"] == stated["verdict"] == verdict
+    assert found["log10_p"] == pytest.approx(stated["log10_p"], rel=1e-9, abs=1e-9)
 
 
 def test_the_command_reference_is_current():

@@ -16,7 +16,7 @@ import semfp_gui.app
 workspace = Workspace()
 standing = run(audit(workspace, AuditRequest(fingerprint="north"), GgufFile(Path(sys.argv[1]))))
 report = run(write_report(workspace, standing.plan.id, Path(sys.argv[2])))
-print(standing.plan.statistic, verify_report(report).standing.verdict)
+print(standing.plan.statistic, run(verify_report(report)).verdict)
 """
 IMPORT_THE_LIBRARY = """
 import importlib, pkgutil, semfp

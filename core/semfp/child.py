@@ -20,6 +20,8 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any, Self
 
+import psutil
+
 from semfp.control import Control
 from semfp.errors import SemfpError
 
@@ -39,10 +41,15 @@ class ChildCrashedError(SemfpError):
 
 
 class Child:
-    """A generator running in its own process. `target` is "module:function"."""
+    """A generator running in its own process. `target` is "module:function".
 
-    def __init__(self, target: str, *arguments: object, control: Control) -> None:
-        self._control = control
+    It is stopped if it comes to hold more than `most_bytes` of memory.
+    """
+
+    def __init__(
+        self, target: str, *arguments: object, control: Control, most_bytes: int | None = None
+    ) -> None:
+        self._control, self._most_bytes = control, most_bytes
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the child
         self._process = subprocess.Popen(
             # -P: never import from the working folder, which may hold a suspect's files.
@@ -66,6 +73,7 @@ class Child:
         self._write(value)
         while True:
             self._control.raise_if_cancelled()
+            self._enforce_memory_limit()
             with suppress(queue.Empty):
                 answer = self._answers.get(timeout=_CANCEL_POLL_S)
                 break
@@ -95,6 +103,16 @@ class Child:
             if stream:
                 with suppress(OSError):
                     stream.close()
+
+    def _enforce_memory_limit(self) -> None:
+        """Watched from here, since only Linux enforces a process's own limit."""
+        if not self._most_bytes:
+            return
+        with suppress(psutil.Error):
+            if psutil.Process(self._process.pid).memory_info().rss > self._most_bytes:
+                self._process.kill()
+                message = f"It needed over {self._most_bytes // 10**6:,} MB of memory."
+                raise ChildCrashedError(message, self._process.wait())
 
     def _write(self, message: object) -> None:
         assert self._process.stdin

@@ -19,6 +19,7 @@ from semfp.events import Job, Step
 from semfp.reports.writer import write_report
 from semfp.suspects.local.gguf_file import GgufFile
 from semfp.workspace import Workspace
+from semfp.workspace.entities import Key
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # A heavier mark than the default, since there is little time to train it.
@@ -57,13 +58,18 @@ def run_demo(
     recipe: Recipe = RECIPE,
 ) -> Job[DemoResult]:
     steps = (Step(number, len(_STEPS), title) for number, title in enumerate(_STEPS, 1))
-    if all(key.name.casefold() != _KEY for key in workspace.keys()):  # noqa: SIM118
-        workspace.create_key(_KEY)
+    if not (keys := [key for key in workspace.keys() if key.name.startswith(_KEY)]):  # noqa: SIM118
+        keys = [workspace.create_key(workspace.free_name(Key, _KEY))]
     name, folder = _unused_place(workspace)
 
     yield next(steps)
     request = EmbedRequest(
-        name=name, key=_KEY, model=model, out=folder / "marked", recipe=recipe, pool="public"
+        name=name,
+        key=keys[0].name,
+        model=model,
+        out=folder / "marked",
+        recipe=recipe,
+        pool="public",
     )
     (fingerprint,) = yield from embed(workspace, request, control)
 

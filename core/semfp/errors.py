@@ -25,6 +25,8 @@ class VerificationError(SemfpError):
 
 def first_problem(error: ValidationError) -> str:
     """Name the first field that failed validation, without echoing its value."""
+    if error.error_count() > 1000:  # Listing them would take far more memory than the input did.
+        return f"it has {error.error_count():,} faults"
     problem = error.errors()[0]
     field = ".".join(str(part) for part in problem["loc"])
     return f"{field}: {problem['msg']}" if field else problem["msg"]

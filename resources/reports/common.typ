@@ -20,6 +20,7 @@
   })
   show heading: set block(above: 1.4em, below: 0.7em)
   show heading: set text(size: 12.5pt)
+  show heading.where(level: 2): set text(size: 11pt)
   show regex("[0-9a-f]{64}"): set text(font: "DejaVu Sans Mono", size: 7.4pt)
   // Lets a long path or address wrap.
   show regex("[!-~]{72,}"): long => long.text.clusters().chunks(12).map(part => box(part.join())).join()

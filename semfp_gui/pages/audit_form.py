@@ -49,6 +49,9 @@ class AuditForm(QWidget):
         self.all_copies = QCheckBox("Also test the copies issued to other recipients")
         self.all_copies.setChecked(True)
         self.case = QLineEdit(placeholderText="Optional: the investigation that this belongs to")
+        self.authority = QLineEdit(
+            placeholderText="Optional: what entitles you to query it, such as its terms of service"
+        )
 
         self.picker = SuspectPicker(workspace, self._pace)
 
@@ -102,7 +105,12 @@ class AuditForm(QWidget):
         self.price.valueChanged.connect(self._show_estimate)
         self.start_button = button("Start audit", self._submit, primary=True)
         title = page_title("New audit", button("‹ Audits", self.left.emit))
-        what = form(("Fingerprint", self.fingerprint), ("", self.all_copies), ("Case", self.case))
+        what = form(
+            ("Fingerprint", self.fingerprint),
+            ("", self.all_copies),
+            ("Case", self.case),
+            ("Authority", self.authority),
+        )
         settings = scrolling(column(card(what, self.picker), self.more, advanced, STRETCH))
         start = row(self.start_button, self.estimate)
         start.setStretch(1, 1)
@@ -123,6 +131,7 @@ class AuditForm(QWidget):
             alpha=self.alpha.currentData(),
             statistic=self.statistic.currentData(),
             case=self.case.text(),
+            authority=self.authority.text(),
         )
 
     def _show_estimate(self) -> None:

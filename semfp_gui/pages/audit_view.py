@@ -1,5 +1,6 @@
 """One audit, with what can be done to it: resume, control and report."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,17 +10,24 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton, QSizePolicy, QWi
 
 from semfp.audit import runner
 from semfp.audit.controls import run_control
+from semfp.audit.exports import export_replies
 from semfp.audit.pasting import PastedCollection
 from semfp.audit.plan import DEFAULT_QUERIES, MAX_QUERIES, ControlKind
 from semfp.audit.store import Audit
 from semfp.audit.wording import CONTROL_NAMES, audit_name
 from semfp.control import Control
 from semfp.events import Event, Job
+from semfp.transfer.cases import export_case
 from semfp.workspace import Workspace
-from semfp_gui.bridge import MakeJob
+from semfp_gui.bridge import MakeJob, as_job
 from semfp_gui.widgets.audit_display import AuditDisplay
 from semfp_gui.widgets.basics import button, column, label, row
-from semfp_gui.widgets.dialogs import ask_secret, choose_destination
+from semfp_gui.widgets.dialogs import (
+    ask_secret,
+    ask_text,
+    choose_destination,
+    choose_sealed_destination,
+)
 from semfp_gui.widgets.job_bar import JobBar
 
 
@@ -41,12 +49,22 @@ class AuditView(QWidget):
             self.controls_menu.addAction(name, partial(self._run_control, kind))
         self.controls_button.setMenu(self.controls_menu)
         self.report_button = button("Save signed report…", self._save_report, primary=True)
+        self.export_button = QPushButton("Export")
+        self.export_menu = QMenu(self)
+        self.export_menu.addAction(
+            "A report without prompts and replies…", lambda: self._save_report(withhold=True)
+        )
+        self.export_menu.addAction("Replies as CSV…", lambda: self._export_replies(".csv"))
+        self.export_menu.addAction("Replies as JSON Lines…", lambda: self._export_replies(".jsonl"))
+        self._case_action = self.export_menu.addAction("The whole case…", self._export_case)
+        self.export_button.setMenu(self.export_menu)
         self.back_button = button("‹ Back", self.left.emit)
         top = row(
             self.back_button,
             self._title,
             self.resume_button,
             self.controls_button,
+            self.export_button,
             self.report_button,
         )
         top.setStretch(1, 1)
@@ -79,6 +97,8 @@ class AuditView(QWidget):
         self.resume_button.setText("Extend…" if audit and audit.state == "finished" else "Resume")
         self.controls_button.setEnabled(not busy and has_replies and not is_control)
         self.report_button.setEnabled(not busy and has_replies)
+        self.export_button.setEnabled(not busy and has_replies)
+        self._case_action.setEnabled(bool(audit and audit.plan.case))
 
     def _resume(self) -> None:
         audit = self.display.audit
@@ -118,7 +138,30 @@ class AuditView(QWidget):
             partial(run_control, self._workspace, self.display.audit.id, kind)
         )
 
-    def _save_report(self) -> None:
+    def _export_replies(self, suffix: str) -> None:
+        assert self.display.audit
+        audit_id = self.display.audit.id
+        if out := choose_destination(self, "Export the replies", f"replies-{audit_id}{suffix}"):
+            self._write(partial(export_replies, self._workspace, audit_id, out, overwrite=True))
+
+    def _export_case(self) -> None:
+        assert self.display.audit
+        case = self.display.audit.plan.case
+        question = (
+            "To resume its audits, the recipient needs the fingerprints too. To hand those over,\n"
+            "say whom it is for. To read and report only, leave this empty."
+        )
+        to = ask_text(self, question)
+        if to is not None and (
+            chosen := choose_sealed_destination(self, "Export the case", "case")
+        ):
+            settings = {"fingerprints_to": to.strip(), "overwrite": True}
+            self._write(partial(export_case, self._workspace, case, *chosen, **settings))
+
+    def _write(self, write: Callable[[], Path]) -> None:
+        self.bar.start(as_job("Writing", write), lambda path: f"Saved {path}.", brief=True)
+
+    def _save_report(self, *, withhold: bool = False) -> None:
         audit = self.display.audit
         assert audit
 
@@ -126,7 +169,8 @@ class AuditView(QWidget):
             from semfp.reports.writer import write_report  # Slow to import, and seldom needed.
 
             assert out
-            return (yield from write_report(self._workspace, audit.id, out, overwrite=True))
+            settings = {"withhold": withhold, "overwrite": True}
+            return (yield from write_report(self._workspace, audit.id, out, **settings))
 
         if out := choose_destination(self, "Save the signed report", f"audit-{audit.id}.pdf"):
             self.bar.start(job, lambda path: f"Saved the signed report as {path}.", brief=True)

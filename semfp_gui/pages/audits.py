@@ -17,6 +17,8 @@ from semfp_gui.pages.audit_form import AuditForm
 from semfp_gui.pages.audit_view import AuditView
 from semfp_gui.pages.pasting import PastingPage
 from semfp_gui.widgets.basics import STRETCH, Listing, button, column, holding, label, row
+from semfp_gui.widgets.importing import import_button
+from semfp_gui.widgets.job_bar import JobBar
 
 
 class AuditsPage(QStackedWidget):
@@ -31,6 +33,9 @@ class AuditsPage(QStackedWidget):
         self.form.submitted.connect(self._start)
         self.new_button = button("New audit", self.show_form, primary=True)
         self.open_button = button("Open", self._open_selected)
+        self.bar = JobBar()
+        self.bar.runner.succeeded.connect(self._refresh)
+        self.import_button = import_button(workspace, self.bar, "Import a case…")
         self.listing = Listing(["Started", "Suspect", "Case", "Replies", "Verdict", "State"], 1)
         self.listing.activated.connect(self._open_selected)
         explanation = label(
@@ -38,8 +43,10 @@ class AuditsPage(QStackedWidget):
             "fingerprint. Every audit is kept, whatever its result.",
             "note",
         )
-        title = row(label("Audits", "title"), STRETCH, self.open_button, self.new_button)
-        self.addWidget(holding(column(title, explanation, self.listing)))
+        title = row(
+            label("Audits", "title"), STRETCH, self.import_button, self.open_button, self.new_button
+        )
+        self.addWidget(holding(column(title, explanation, self.bar, self.listing)))
         self.addWidget(self.form)
 
     def showEvent(self, event: QShowEvent) -> None:

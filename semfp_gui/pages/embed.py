@@ -16,7 +16,7 @@ from semfp.errors import InputError
 from semfp.events import Event, Job, Notice, Step
 from semfp.transfer.jobs import save_job
 from semfp.workspace import Workspace
-from semfp.workspace.entities import Fingerprint, Key
+from semfp.workspace.entities import Fingerprint
 from semfp_gui.bridge import MakeJob
 from semfp_gui.widgets.basics import (
     STRETCH,
@@ -93,7 +93,7 @@ class EmbedPage(QWidget):
         )
 
     def showEvent(self, event: QShowEvent) -> None:
-        offer(self.key, self._workspace.names(Key))
+        offer(self.key, [key.name for key in self._workspace.keys()])  # noqa: SIM118
         for name in domain_names(self._workspace):
             if name not in self.domains:
                 self.domains[name] = QCheckBox(name, checked=not self.domains)
@@ -113,7 +113,10 @@ class EmbedPage(QWidget):
         if not self.bar.runner.busy:
             self.plots.clear()
             self.notice.clear()
-            self.bar.start(make_job, lambda made: self.embedded.emit(made[0].name))
+            self.bar.start(make_job, self._on_embedded)
+
+    def _on_embedded(self, made: list[Fingerprint]) -> None:
+        self.embedded.emit(made[0].name)
 
     def _check(self) -> None:
         def job(control: Control) -> Job[Forecast]:

@@ -1,40 +1,85 @@
-"""Creating and listing keys."""
+"""Creating, backing up and deleting keys."""
+
+from collections.abc import Callable
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from semfp.workspace import Workspace
+from semfp.transfer.backup import BackedUp, back_up, describe_backups
+from semfp.workspace import Workspace, deleting
 from semfp.workspace.entities import Key
 from semfp_gui.bridge import as_job
-from semfp_gui.widgets.basics import Listing, button, column, label, named, row
+from semfp_gui.widgets.basics import STRETCH, Listing, button, card, column, label, named, row
+from semfp_gui.widgets.dialogs import ask_text, choose_sealed_destination, confirm
+from semfp_gui.widgets.importing import import_button
 from semfp_gui.widgets.job_bar import JobBar
 
 _PLACES = {"keyring": "The system keyring", "vault": "The workspace's encrypted vault"}
+_STATES = {"active": "In use", "deleted": "Deleted, and recoverable", "destroyed": "Destroyed"}
 
 
 class KeysPage(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
+        self._listed: list[Key] = []
         self.name = named("Key name", QLineEdit(placeholderText="A name for the new key"))
         self.name.returnPressed.connect(self._create)
         self.create_button = button("Create key", self._create, primary=True)
         self.bar = JobBar()
-        self.listing = Listing(["Key", "Created", "Kept in"])
+        self.bar.runner.succeeded.connect(self._refresh)
+        self.listing = Listing(["Key", "Created", "Kept in", "State"])
+        self.delete_button = button("Delete…", self._delete)
+        self.undelete_button = button("Undelete", self._undelete)
+        self.destroy_button = button("Destroy for good…", self._destroy)
+        self.listing.itemSelectionChanged.connect(self._suit_the_selection)
+        self.backups = label()
+        self.backup_button = button("Back up…", self._back_up)
+        self.restore_button = import_button(workspace, self.bar, "Restore…")
+        backups = row(self.backups, self.backup_button, self.restore_button)
+        backups.setStretch(0, 1)
         explanation = label(
             "A key is the secret behind your fingerprints. One key serves any number of models "
             "and recipients. Without it, none of them can be detected.",
             "note",
         )
-        entry = row(self.name, self.create_button)
-        self.setLayout(column(label("Keys", "title"), explanation, entry, self.bar, self.listing))
+        self.setLayout(
+            column(
+                label("Keys", "title"),
+                explanation,
+                row(self.name, self.create_button),
+                self.bar,
+                self.listing,
+                row(self.delete_button, self.undelete_button, self.destroy_button, STRETCH),
+                card(label("Backup", "heading"), backups),
+            )
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def _refresh(self) -> None:
-        keys = self._workspace.keys()[::-1]
-        self.listing.show_rows([(k.name, k.created_at[:10], _PLACES[k.secret.place]) for k in keys])
+        self._listed = self._workspace.all(Key)[::-1]
+        self.listing.show_rows(
+            [
+                (key.name, key.created_at[:10], _PLACES[key.secret.place], _STATES[key.state])
+                for key in self._listed
+            ]
+        )
+        self._suit_the_selection()
+        self.backups.setText(
+            describe_backups(self._workspace) or "There is nothing to back up yet."
+        )
+
+    def _selected(self) -> Key | None:
+        at = self.listing.currentRow()
+        return self._listed[at] if 0 <= at < len(self._listed) else None
+
+    def _suit_the_selection(self) -> None:
+        state = key.state if (key := self._selected()) else None
+        self.delete_button.setEnabled(state == "active")
+        self.undelete_button.setEnabled(state == "deleted")
+        self.destroy_button.setEnabled(state == "deleted")
 
     def _create(self) -> None:
         name = self.name.text()
@@ -43,5 +88,31 @@ class KeysPage(QWidget):
 
     def _on_created(self, key: Key) -> str:
         self.name.clear()
-        self._refresh()
         return f"Created “{key.name}”. Next, use it under Fingerprints to mark a model."
+
+    def _delete(self) -> None:
+        if confirm(self, f"{self._loss()}\n\nDelete it? You can undelete it later."):
+            self._change(deleting.delete_key, "Deleted.")
+
+    def _undelete(self) -> None:
+        self._change(deleting.undelete_key, "The key can be used again.")
+
+    def _destroy(self) -> None:
+        question = f"{self._loss()}\n\nThis cannot be undone. To insist, type the key's name:"
+        if (typed := ask_text(self, question)) is not None:
+            self._change(lambda *which: deleting.destroy_key(*which, typed), "Destroyed.")
+
+    def _loss(self) -> str:
+        key = self._selected()
+        assert key
+        return deleting.describe_loss(self._workspace, key.name)
+
+    def _change(self, change: Callable[..., None], outcome: str) -> None:
+        if key := self._selected():
+            job = as_job("Working", lambda: change(self._workspace, key.name))
+            self.bar.start(job, lambda _: outcome, brief=True)
+
+    def _back_up(self) -> None:
+        if chosen := choose_sealed_destination(self, "Save the backup", "backup"):
+            job = as_job("Backing up", lambda: back_up(self._workspace, *chosen, overwrite=True))
+            self.bar.start(job, BackedUp.describe, brief=True)

@@ -163,6 +163,7 @@ class PathField(QWidget):
     def __init__(self, choose: Callable[[], str], hint: str = "") -> None:
         super().__init__()
         self.edit = QLineEdit(placeholderText=hint)
+        self.edit.setAcceptDrops(False)  # It would take a dropped file as the text of its URL.
         self.setFocusProxy(self.edit)
         self._row = row(self.edit)
         self.setLayout(self._row)

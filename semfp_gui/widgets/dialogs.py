@@ -72,9 +72,18 @@ def confirm(parent: QWidget, question: str) -> bool:
     return answer == buttons.Yes
 
 
-def ask_secret(parent: QWidget, question: str) -> str | None:
-    text, accepted = QInputDialog.getText(parent, "semfp", question, QLineEdit.EchoMode.Password)
+def ask_text(
+    parent: QWidget,
+    question: str,
+    suggested: str = "",
+    echo: QLineEdit.EchoMode = QLineEdit.EchoMode.Normal,
+) -> str | None:
+    text, accepted = QInputDialog.getText(parent, "semfp", question, echo, suggested)
     return text if accepted else None
+
+
+def ask_secret(parent: QWidget, question: str) -> str | None:
+    return ask_text(parent, question, echo=QLineEdit.EchoMode.Password)
 
 
 class PassphrasePrompt(QObject):

@@ -13,9 +13,10 @@ from pathlib import Path
 
 import weakening
 
+from semfp.audit.expected import unpack_expected
 from semfp.audit.planning import AuditRequest
 from semfp.audit.runner import audit, resume
-from semfp.audit.store import AuditStore, unpack_expected
+from semfp.audit.store import AuditStore
 from semfp.control import Control
 from semfp.demo import MODEL
 from semfp.embedding.export import export_gguf

@@ -1,4 +1,4 @@
-"""Each domain, recipe and kind of model, marked within a time limit and audited on other prompts."""
+"""Each domain, recipe and kind of model, marked within a time limit and then audited."""
 
 from bench import Bench, print_row
 

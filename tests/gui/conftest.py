@@ -11,6 +11,7 @@ from semfp_gui.bridge import JobRunner
 from semfp_gui.theme import apply_theme
 from semfp_gui.window import MainWindow
 from support.programs import require
+from support.user import User
 
 
 @pytest.fixture(scope="session")
@@ -49,6 +50,11 @@ def open_window(qtbot):
         qtbot.waitUntil(lambda runners=runners: not any(each.busy for each in runners))
         window.close()
         window.deleteLater()
+
+
+@pytest.fixture
+def user(qtbot, open_window, workspace):
+    return User(qtbot, open_window(workspace.home))
 
 
 @pytest.fixture

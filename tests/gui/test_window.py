@@ -1,9 +1,8 @@
 import json
 from functools import partial
 
-import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QLabel
 
 from semfp.audit.store import AuditStore
 from semfp.demo import run_demo
@@ -11,66 +10,7 @@ from semfp_gui.pages import start
 from support.fake_api import completion, fake_api, replaying
 from support.programs import output_of
 from support.tiny_model import QUICK_RECIPE
-
-
-class User:
-    """Does only what a mouse and a keyboard can."""
-
-    def __init__(self, qtbot, window):
-        self._qtbot, self.window = qtbot, window
-
-    def click(self, widget, position=None):
-        assert widget.isVisible()
-        assert widget.isEnabled()
-        self._qtbot.mouseClick(widget, Qt.LeftButton, pos=position or widget.rect().center())
-
-    def type(self, field, text):
-        assert field.isVisible()
-        field.selectAll()
-        self._qtbot.keyClicks(field, str(text))
-
-    def go_to(self, page):
-        pages = self.window.navigation
-        (item,) = pages.findItems(page, Qt.MatchExactly)
-        self.click(pages.viewport(), pages.visualItemRect(item).center())
-
-    def wait_until(self, condition):
-        self._qtbot.waitUntil(lambda: bool(condition()), timeout=300_000)
-
-    def wait_for(self, bar, error=""):
-        self.wait_until(lambda: not bar.runner.busy)
-        assert error in bar.error.text() if error else not bar.error.text(), bar.error.text()
-        return bar.outcome.text()
-
-    def entering(self, text):
-        def answer(dialog):
-            field = dialog.findChild(QLineEdit)
-            field.setText(str(text))
-            self._qtbot.keyClick(field, Qt.Key_Return)
-
-        return answer
-
-    def choose_kind(self, tab):
-        self.go_to("Audits")
-        self.click(self.window.audits.new_button)
-        picker = self.window.audits.form.picker
-        tabs = picker.tabs.tabBar()
-        self.click(tabs, tabs.tabRect(picker.tabs.indexOf(getattr(picker, tab))).center())
-        return getattr(picker, tab)
-
-    def submit(self):
-        self.click(self.window.audits.form.start_button)
-        return self.window.audits.currentWidget()
-
-    def start_audit(self, file=None, url=None):
-        tab = self.choose_kind("api" if url else "local")
-        self.type(tab.url if url else tab.path.edit, url or file)
-        return self.submit()
-
-
-@pytest.fixture
-def user(qtbot, open_window, workspace):
-    return User(qtbot, open_window(workspace.home))
+from support.user import User, yes
 
 
 def test_from_key_to_signed_report(
@@ -118,10 +58,10 @@ def test_from_key_to_signed_report(
     user.click(view.report_button)
     assert "Saved" in user.wait_for(view.bar)
     assert "Signature is Valid" in output_of("pdfsig", "-nocert", tmp_path / "report.pdf")
-    user.go_to("Verify")
-    user.type(window.verify.file.edit, tmp_path / "report.pdf")
-    user.click(window.verify.verify_button)
-    assert "intact" in user.wait_for(window.verify.bar)
+    user.drop(tmp_path / "report.pdf")
+    user.wait_for(window.verify.bar)
+    assert window.verify.headline.isVisible()
+    assert "intact, but its signer is NOT CONFIRMED" in window.verify.headline.text()
     assert not (tmp_path / "home" / "vault.json").exists()
 
 
@@ -203,7 +143,7 @@ def test_replies_are_pasted_blind_and_then_scored(user, world, answer_dialogs):
             user.click(page.back_button)
             assert [audits.listing.item(0, at).text() for at in (4, 5)] == ["–", "collecting"]
             user.click(audits.open_button)
-    answer_dialogs(lambda box: box.button(QMessageBox.Yes).click())
+    answer_dialogs(yes)
     user.click(page.seal_button)
     view = audits.currentWidget()
     user.wait_for(view.bar)
@@ -247,7 +187,7 @@ def test_closing_stops_an_audit_cleanly(user, world, workspace, answer_dialogs):
     with fake_api(replaying(world.replies["unmarked"], 0.5)) as (url, _):
         view = user.start_audit(url=url)
         user.wait_until(lambda: view.display.standing and view.display.standing.queries)
-        answer_dialogs(lambda box: box.button(QMessageBox.Yes).click())
+        answer_dialogs(yes)
         user.window.close()
         user.wait_until(lambda: not user.window.isVisible())
     assert [audit.state for audit in AuditStore(workspace).audits()] == ["cancelled"]

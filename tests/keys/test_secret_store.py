@@ -6,9 +6,12 @@ import keyring
 import keyring.core
 import pytest
 from keyring.backend import KeyringBackend
+from keyring.backends.SecretService import Keyring
+from keyring.errors import KeyringLocked
 
 from semfp.errors import PassphraseError, SemfpError
 from semfp.keys.secret_store import SecretStore
+from semfp.workspace import Workspace
 
 
 @pytest.fixture
@@ -40,6 +43,20 @@ def test_a_keyring_that_may_not_encrypt_is_passed_over(path, monkeypatch):
 
     monkeypatch.setattr(keyring.core, "_keyring_backend", Plaintext())
     assert SecretStore(path).create().place == "vault"
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(None, "did not keep it"), (KeyringLocked, "Unlock")])
+def test_a_keyring_that_drops_or_refuses_a_key_creates_none(
+    real_keyring, tmp_path, monkeypatch, fault, cause
+):
+    def set_password(*_):
+        if fault:
+            raise fault
+
+    monkeypatch.setattr(Keyring, "set_password", set_password)
+    with pytest.raises(SemfpError, match=cause):
+        Workspace(tmp_path).create_key("mine")
+    assert Workspace(tmp_path).keys() == []
 
 
 def test_the_vault_holds_no_plaintext(path):

@@ -3,119 +3,90 @@ import sys
 
 import pytest
 
-from semfp.errors import InputError, VerificationError
+from semfp.audit.store import AuditStore
+from semfp.errors import InputError, SemfpError, SuspectError
 from semfp.events import run
-from semfp.reports.evidence import gather_evidence
-from semfp.reports.identity import signing_identity
+from semfp.reports.identity import import_identity
+from semfp.reports.timestamps import stamp_commitment
 from semfp.reports.typesetting import BUILT_IN
-from semfp.reports.verifier import verify_report
-from semfp.reports.writer import sign, typeset, write_report
-from semfp.watermark.profile import derive_colour_key
+from semfp.reports.writer import write_report
+from semfp.workspace.preferences import Preferences
+from support.authority import Authority
+from support.fake_api import FAULTS, fake_api
 from support.programs import output_of
+from support.reports import evidence_in, text_of, verified
 from support.suspects import Scripted, audit_of
 
 
-@pytest.fixture
-def report_of(workspace, tmp_path):
-    def report_of(suspect, **settings):
-        audit_id = audit_of(workspace, suspect, **settings).plan.id
-        return run(write_report(workspace, audit_id, tmp_path / f"{audit_id}.pdf"))
-
-    return report_of
-
-
-@pytest.fixture
-def report(report_of, world):
-    return report_of(world.replies["north"])
-
-
-def text_of(report):
-    return " ".join(output_of("pdftotext", report, "-").split())
-
-
-def test_another_program_finds_the_signature_valid(report):
-    verdict = output_of("pdfsig", "-nocert", report)
-    assert "Signature is Valid" in verdict
-    assert "Total document signed" in verdict
+def test_page_one_has_the_finding_and_its_limits(report_of, world):
+    report = report_of(world.replies["north"], until="verdict", operator="Compliance desk")
+    for phrase in (
+        "the copy issued to North Ltd",
+        "1 in 1,000,000",
+        "assumes that the key was honestly drawn",
+        "No timestamp shows that the key came first",
+        "not the chance that anyone is innocent",
+        "Only collecting replies again",
+    ):
+        assert phrase in text_of(report, "-l", "1")
+    sections = "Controls.*Method.*Provenance timeline.*Custody record.*exchanges.*Draft declaration"
+    assert re.search(f"{sections}.*902.*Compliance desk", text_of(report))
+    assert "Total document signed" in output_of("pdfsig", "-nocert", report)
+    assert re.search(r"PDF version: +1\.7", output_of("pdfinfo", report))
+    texts = [stored.reply.text for stored in evidence_in(report).replies]
+    assert texts == world.replies["north"][: len(texts)]
 
 
-def test_the_report_states_the_verdict_and_carries_the_replies(report, world):
-    verified = verify_report(report)
-    assert verified.standing.verdict == "detected"
-    texts = [stored.reply.text for stored in verified.evidence.replies]
-    assert texts == world.replies["north"][: verified.standing.queries]
-    for phrase in ("the copy issued to North Ltd", "not a finding of infringement"):
-        assert phrase in text_of(report)
+def test_a_withheld_report_verifies_and_gives_nothing_of_the_domain_away(
+    workspace, world, report_of
+):
+    with pytest.raises(SuspectError):
+        audit_of(workspace, ["Oui.", SuspectError("It refused « Bonjour »")])
+    report, profile = (
+        report_of(world.replies["north"], withhold=True),
+        workspace.fingerprint("north").profile,
+    )
+    assert verified(report).verdict == "detected"
+    everything = (text_of(report) + evidence_in(report).stored()).lower()
+    stored = AuditStore(workspace).replies(evidence_in(report).audit.id)[0].reply
+    for telling in (
+        "french",
+        "bonjour",
+        profile.prompt_pool_sha256,
+        stored.prompt,
+        stored.text[:30],
+    ):
+        assert telling.lower() not in everything
 
 
-def test_changing_any_byte_fails_verification(report):
-    content = report.read_bytes()
-    container = re.search(rb"/Contents\s*<3082[0-9A-F]+>", content)
-    positions = [
-        *range(0, len(content), len(content) // 40),
-        *range(container.start(), container.end(), 53),
-        len(content) - 1,
-    ]
-    for position in positions:
-        other = b"1" if content[position] == ord("0") else b"0"
-        report.write_bytes(content[:position] + other + content[position + 1 :])
-        with pytest.raises(VerificationError):
-            verify_report(report)
+def test_a_short_replys_colours_cannot_be_read_from_the_scores(report_of, world):
+    texts = world.replies["unmarked"]
+    looks = evidence_in(report_of([*texts[:20], "de la", *texts[20:22]])).looks
+    for score in (look.scores[0] for look in looks[19:21]):
+        assert (score.z, score.paper_z) == (round(score.z, 1), round(score.paper_z))
 
 
-@pytest.mark.parametrize("damage", [lambda pdf: pdf + b"\n", lambda pdf: pdf[:-9], lambda _: b""])
-def test_adding_or_cutting_fails_verification(report, damage):
-    report.write_bytes(damage(report.read_bytes()))
-    with pytest.raises(VerificationError):
-        verify_report(report)
-
-
-def test_the_signer_can_be_pinned(report, workspace):
-    own = signing_identity(workspace).certificate_sha256
-    assert verify_report(report, ":".join(re.findall("..", own.upper()))).signer_sha256 == own
-    with pytest.raises(VerificationError, match="checking the signer"):
-        verify_report(report, "0" * 64)
-
-
-@pytest.mark.parametrize(
-    ("field", "change", "cause"),
-    [
-        ("verdict", lambda _: "detected", "does not follow"),
-        ("replies", lambda replies: replies[1:], "a reply is missing"),
-        ("looks", lambda looks: looks[1:], "a score is missing"),
-        ("format", lambda _: 2, "format"),
-    ],
-)
-def test_signed_but_inconsistent_evidence_fails(workspace, world, tmp_path, field, change, cause):
-    audit_id = audit_of(workspace, world.replies["unmarked"][:5]).plan.id
-    evidence, identity = gather_evidence(workspace, audit_id), signing_identity(workspace)
-    forged = evidence.model_copy(update={field: change(getattr(evidence, field))})
-    (path := tmp_path / "forged.pdf").write_bytes(sign(typeset(forged, "0" * 64), identity))
-    with pytest.raises(VerificationError, match=cause):
-        verify_report(path)
-
-
-def test_a_report_holds_no_secret(report, workspace):
-    fingerprint = workspace.fingerprint("north")
-    seed = workspace.checked_seed(fingerprint)
-    everything = text_of(report) + verify_report(report).evidence.stored()
-    assert fingerprint.commitment in everything
-    for secret in (seed, derive_colour_key(seed, fingerprint.profile)):
-        assert secret.hex() not in everything
-
-
-def test_a_suspects_text_stays_text(report_of):
+def test_a_suspects_text_stays_text_in_any_script(report_of):
     markup = '#panic("run") *bold* $x$ <b>'
-    replies = [f"{markup} \0 中 🙂 \u202e", "x" * 5000]
-    text = text_of(report_of(Scripted(replies, label=markup), case=markup))
+    replies = [
+        f"{markup} \0 \u202e",
+        "x" * 5000,
+        "模型 こんにちは 한국어 🙂 \U000323b0",
+        "مرحبا بالعالم",
+    ]
+    report = report_of(Scripted(replies, label=markup), case=markup)
+    text = text_of(report)
     assert text.count(markup) >= 3
-    assert "[U+202E]" in text
+    assert re.findall(r"\[U\+(\w+)\]", text) == ["0000", "202E", "323B0"]  # No font has the last.
+    for words in ("模型", "こんにちは", "한국어", "🙂"):
+        assert words in text
+    assert "Arabic" in output_of("pdffonts", report)
 
 
-def test_every_printable_character_has_a_glyph(report_of):
+def test_every_built_in_character_has_a_glyph(report_of):
     every = "".join(map(chr, range(sys.maxunicode // 16)))
     printable = "".join(re.findall(f"[{BUILT_IN}]", every))
-    assert verify_report(report_of(["un", printable])).evidence.replies[1].reply.text == printable
+    assert evidence_in(report_of(["un", printable])).replies[1].reply.text == printable
 
 
 @pytest.mark.parametrize("replies", [[""], ["Un seul mot."]])
@@ -123,14 +94,43 @@ def test_a_single_reply_can_be_reported(report_of, replies):
     assert "Inconclusive" in text_of(report_of(replies))
 
 
-def test_earlier_audits_of_the_suspect_are_disclosed(workspace, world, report_of):
+def test_earlier_audits_of_the_suspect_and_the_case_are_listed(workspace, world, report_of):
     earlier = audit_of(workspace, world.replies["unmarked"][:3])
-    text = text_of(report_of(world.replies["north"]))
+    other = audit_of(workspace, Scripted(["Non."], label="other"), case="Leak  A")
+    text = text_of(report_of(world.replies["north"], case="leak a"))
     assert earlier.plan.id in text
+    assert other.plan.id in text
     assert "audit number 2 of this suspect" in text
 
 
 def test_a_report_is_not_overwritten(workspace, report):
-    audit_id = verify_report(report).evidence.audit.id
     with pytest.raises(InputError, match="already exists"):
-        run(write_report(workspace, audit_id, report))
+        run(write_report(workspace, evidence_in(report).audit.id, report))
+
+
+def test_an_audit_that_was_altered_in_the_workspace_is_not_signed(workspace, tmp_path):
+    audit_id = audit_of(workspace, ["Un.", "Deux."]).plan.id
+    with workspace.database.writing() as connection:
+        connection.execute("UPDATE replies SET record = replace(record, 'Deux', 'Trois')")
+    with pytest.raises(SemfpError, match=r"altered in the workspace.*reply 2 differs"):
+        run(write_report(workspace, audit_id, tmp_path / "report.pdf"))
+
+
+@pytest.mark.parametrize("fault", [FAULTS["5xx"], FAULTS["reset"], (200, b"\x30\x03junk")])
+def test_a_failing_authority_is_explained_and_nothing_is_recorded(workspace, report_of, fault):
+    north = workspace.fingerprint("north")
+    with pytest.raises(InputError, match="No timestamp authority is set"):
+        stamp_commitment(workspace, north)
+    with fake_api(lambda _: fault) as (url, _):
+        Preferences(timestamp_authority=url).save(workspace)
+        for action in (lambda: stamp_commitment(workspace, north), lambda: report_of(["Un."])):
+            with pytest.raises(SemfpError, match=r"no (valid )?timestamp"):
+                action()
+
+
+def test_an_unfit_identity_is_refused(workspace, tmp_path):
+    file = Authority(tmp_path / "ca").issue("Example Ltd", "secret", usage="keyAgreement")
+    with pytest.raises(InputError, match="not its password"):
+        import_identity(workspace, file, "wrong")
+    with pytest.raises(InputError, match="does not allow its key to sign"):
+        import_identity(workspace, file, "secret")

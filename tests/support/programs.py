@@ -22,13 +22,14 @@ def output_of(*command):
     return subprocess.run(command, capture_output=True, text=True).stdout
 
 
-def semfp(*arguments, status=0):
+def semfp(*arguments, status=0, env=None):
     """Run the real command, as a script would."""
     result = subprocess.run(
         [sys.executable, "-m", "semfp", *map(str, arguments)],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
+        env=env,
     )
     assert result.returncode == status, result.stderr
     assert "Traceback" not in result.stderr

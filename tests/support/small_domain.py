@@ -3,10 +3,10 @@
 from semfp.domains import load_domain
 
 
-def small_domain(name="small", of="french", every=10):
+def small_domain(name="small", of="french", every=10, prompts=8):
     whole = load_domain(of)
     less = {
-        "prompts": whole.prompts[:8],
+        "prompts": whole.prompts[:prompts],
         "off_domain_prompts": whole.off_domain_prompts[:4],
         "chats": whole.chats[::every],
         "general_chats": whole.general_chats[::20],

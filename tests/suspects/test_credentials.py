@@ -1,3 +1,4 @@
+import base64
 import datetime
 import ipaddress
 import ssl
@@ -8,6 +9,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from semfp.control import Control
 from semfp.errors import InputError, SuspectError
 from semfp.suspects.api.connection import Connection
 from semfp.suspects.api.credentials import Credentials
@@ -113,4 +115,7 @@ def test_the_systems_certificate_store_decides(tmp_path, monkeypatch):
         with pytest.raises(SuspectError, match="system's store"):
             ask(api(url))
         monkeypatch.setenv("SSL_CERT_FILE", str(path))
-        assert ask(api(url))[0].text == "Oui"
+        (reply,), record = ask(api(url)), api(url).describe(Control())
+    assert reply.text == "Oui"
+    assert reply.certificate_sha256 == certificate.fingerprint(hashes.SHA256()).hex()
+    assert x509.load_der_x509_certificate(base64.b64decode(record.certificate)) == certificate

@@ -10,7 +10,7 @@ import pytest
 
 from semfp.embedding.order import EmbedRequest
 from semfp.events import run
-from semfp.transfer.bundle import read_bundle
+from semfp.transfer.bundle import BUNDLE, Bundle
 from semfp.transfer.jobs import save_job
 from semfp.transfer.sealed import read_sealed
 from support.programs import FILE_PASSPHRASE, semfp
@@ -22,7 +22,7 @@ def trained(folder):
     with read_sealed(
         folder.with_name(f"{folder.name}-fingerprints.semfp"), FILE_PASSPHRASE, "hand-over"
     ) as file:
-        (carried,) = read_bundle(file)
+        (carried,) = file.record(BUNDLE, Bundle).fingerprints
     return carried.fingerprint
 
 
@@ -58,7 +58,6 @@ def test_a_job_trains_alike_however_it_is_run(workspace, tiny_model, tmp_path):
     assert shared.training.device.startswith("2 × cpu")
     assert shared.training.green_gain == pytest.approx(one.training.green_gain, rel=0.02)
     assert shared.check.perplexity_inside == pytest.approx(one.check.perplexity_inside, rel=0.01)
-    print(shared.check.perplexity_inside, one.check.perplexity_inside)
 
     assert not (tmp_path / "unused").exists()
     assert "'new'" in semfp("import", tmp_path / "two-fingerprints.semfp").stdout

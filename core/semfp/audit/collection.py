@@ -8,7 +8,7 @@ from semfp.audit.spend_cap import billed_tokens
 from semfp.audit.store import Audit, AuditStore
 from semfp.control import Control
 from semfp.events import Progress
-from semfp.suspects.interface import Reply, Suspect
+from semfp.suspects.interface import Reply, Setback, Suspect
 from semfp.workspace import Workspace
 
 
@@ -45,6 +45,9 @@ def in_plan_order(
             return
         with closing(suspect.answer(asked, settings, control)) as arrivals:
             for arrival in arrivals:
+                if isinstance(arrival, Setback):
+                    store.add_error(plan.id, arrival.number, arrival.problem)
+                    continue
                 if isinstance(arrival, Progress):
                     yield arrival
                     continue

@@ -17,6 +17,7 @@ from semfp.suspects.interface import Suspect
 from semfp.suspects.local.gguf_file import GgufFile
 from semfp.suspects.reopen import reopen
 from semfp.workspace import Workspace
+from semfp.workspace.preferences import Preferences
 
 
 def run_control(
@@ -57,6 +58,11 @@ def run_control(
             suspect = GgufFile(reference, label="The unmarked model")
         else:
             fingerprint = workspace.fingerprint(store.standing(plan).leading.claim.name)
+            if not fingerprint.marked_folder or not Path(fingerprint.marked_folder).is_dir():
+                raise InputError(
+                    "The marked model's folder is not on this computer. Audit a released file "
+                    "instead, in the same case."
+                )
             scratch = cleanup.enter_context(tempfile.TemporaryDirectory(dir=workspace.home))
             exported = yield from export_gguf(
                 Path(fingerprint.marked_folder), "Q8_0", Path(scratch, "released.gguf"), control
@@ -66,6 +72,7 @@ def run_control(
         yield Progress("Checking the model")
         record = suspect.describe(control)
         changes["spend_cap"] = original.spend_cap if record.kind == "api" else None
+        changes["operator"] = Preferences.of(workspace).operator or plan.operator
         changes |= {"suspect": record, "control_of": ControlOf(audit=plan.id, kind=kind)}
         sealed = store.seal(
             record.identity,

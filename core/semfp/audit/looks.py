@@ -1,16 +1,17 @@
 """One look at the evidence after each reply, and the scoring that produces it."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 from semfp.audit.plan import Plan
 from semfp.records import Record
 from semfp.suspects.interface import Reply
-from semfp.watermark.profile import derive_colouring
+from semfp.watermark.profile import Profile, derive_colouring
 from semfp.watermark.reading import Reading, read_replies
 from semfp.watermark.scorer import Score, Scorer
-from semfp.watermark.table import PairAmounts
+from semfp.watermark.table import PairAmounts, WeightTable
 from semfp.watermark.tally import Usability
-from semfp.workspace import Workspace
+from semfp.watermark.tokens import OwnerTokenizer
 
 
 class Look(Record):
@@ -24,16 +25,24 @@ class Look(Record):
     scores: list[Score]
 
 
+class Materials(Protocol):
+    """What scoring needs: from a workspace, or from a disclosure."""
+
+    def tokenizer(self, profile: Profile) -> OwnerTokenizer: ...
+    def weight_table(self, profile: Profile) -> WeightTable: ...
+    def seed_committed_to(self, commitment: str) -> bytes: ...
+
+
 class PlanScorer:
     """Scores a plan's replies, which must come in the plan's order."""
 
-    def __init__(self, workspace: Workspace, plan: Plan) -> None:
-        self._tokenizer = workspace.tokenizer(plan.profile)
+    def __init__(self, source: Materials, plan: Plan) -> None:
+        self._tokenizer = source.tokenizer(plan.profile)
         self._scorers = [
             Scorer(
-                workspace.weight_table(claim.profile),
+                source.weight_table(claim.profile),
                 plan.statistic,
-                derive_colouring(workspace.seed_committed_to(claim.commitment), claim.profile),
+                derive_colouring(source.seed_committed_to(claim.commitment), claim.profile),
                 plan.decoys() if claim is plan.claims[0] else (),
             )
             for claim in plan.claims

@@ -43,10 +43,12 @@ class ControlOf(Record):
 
 class Plan(Record):
     format: Literal[1]
-    id: str
+    id: Annotated[str, Field(pattern=r"^[0-9a-f]{10}$")]
     sealed_at: str
     software: str
     case: OutsideText
+    operator: OutsideText
+    authority: OutsideText  # What entitles the operator to query the suspect.
     suspect: SuspectRecord
     # They share a tokenizer, a prompt pool and request settings.
     claims: Annotated[list[Claim], Field(min_length=1)]
@@ -68,6 +70,22 @@ class Plan(Record):
     @property
     def spending(self) -> Spending:
         return Spending(self.alpha, self.attempt, len(self.claims))
+
+    def withheld(self) -> "Plan":
+        """Without what would reveal the domain. The hash of a public list of prompts would."""
+        blank = "0" * 64
+        content = ("prompt_pool_sha256", "off_domain_prompts_sha256", "weight_table_sha256")
+        hidden = dict.fromkeys(content, blank) | {"domain": "withheld"}
+        claims = [
+            claim.model_copy(
+                update={
+                    "name": f"number {number}",
+                    "profile": claim.profile.model_copy(update=hidden),
+                }
+            )
+            for number, claim in enumerate(self.claims, 1)
+        ]
+        return self.model_copy(update={"claims": claims, "nonce": blank, "prompts_sha256": blank})
 
     def queries(self, prompts: list[str], count: int) -> list[Query]:
         """The first `count` of an endless sequence: the shuffled prompts, again and again."""

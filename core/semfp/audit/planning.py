@@ -31,6 +31,7 @@ from semfp.watermark.sequential import Spending
 from semfp.watermark.weights import Statistic
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Fingerprint
+from semfp.workspace.preferences import Preferences
 
 _PROMPT_TOKENS = 40  # A short prompt in a chat template.
 
@@ -46,6 +47,8 @@ class AuditRequest:
     statistic: Statistic | None = None  # By default "model", if the unmarked model is at hand.
     spend_cap: SpendCap | None = None
     case: str = ""
+    operator: str = ""  # By default the one in the preferences, or else the computer account.
+    authority: str = ""  # What entitles the operator to query the suspect.
 
 
 @dataclass(frozen=True)
@@ -80,14 +83,19 @@ def seal_plan(
     if request.spend_cap and record.kind != "api":
         raise InputError("A spending cap applies only to an API.")
     digest = workspace.put_prompts(prompts)
-    return AuditStore(workspace).seal(
+    store = AuditStore(workspace)
+    case = store.case_named(request.case)
+    operator = request.operator.strip() or Preferences.of(workspace).operator_or_account()
+    return store.seal(
         record.identity,
         lambda audit_id, attempt: Plan(
             format=1,
             id=audit_id,
             sealed_at=now(),
             software=semfp.SOFTWARE,
-            case=request.case.strip(),
+            case=case,
+            operator=operator,
+            authority=request.authority.strip(),
             suspect=record,
             claims=[_claim(fingerprint) for fingerprint in fingerprints],
             nonce=os.urandom(32).hex(),
@@ -137,13 +145,18 @@ def check_budget(max_queries: int | None, until: str | None) -> None:
         raise InputError(f"An audit runs until one of: {', '.join(get_args(Until))}.")
 
 
+def copies_of(workspace: Workspace, first: Fingerprint) -> list[Fingerprint]:
+    """That one, and then every other recipient's copy of the same model and domain."""
+    others = (each for each in workspace.fingerprints() if each != first)
+    return [first, *(each for each in others if _shares_audits(first, each))]
+
+
 def _fingerprints(workspace: Workspace, request: AuditRequest) -> list[Fingerprint]:
     check_budget(request.max_queries, request.until)
     if not MIN_ALPHA <= request.alpha <= MAX_ALPHA:
         raise InputError(f"α must be from {MIN_ALPHA} to {MAX_ALPHA}.")
     first = workspace.fingerprint(request.fingerprint)
-    candidates = workspace.fingerprints() if request.all_copies else []
-    return [first, *(each for each in candidates if each != first and _shares_audits(first, each))]
+    return copies_of(workspace, first) if request.all_copies else [first]
 
 
 def _prompts(

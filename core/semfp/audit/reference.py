@@ -1,7 +1,8 @@
 """The unmarked model as a source of expected counts."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
 from semfp.control import Control
 from semfp.errors import InputError, SemfpError
@@ -17,13 +18,11 @@ from semfp.workspace import Workspace
 Expect = Callable[[str, Reading], PairAmounts]
 
 
-@contextmanager
 def expectations(
     workspace: Workspace, profile: Profile, statistic: Statistic, control: Control
-) -> Iterator[Expect]:
+) -> AbstractContextManager[Expect]:
     if statistic == "table":
-        yield lambda *_: PairAmounts.total([])
-        return
+        return expectations_of(None, profile, control)
     path = workspace.reference(profile)
     if path is None:
         raise InputError(
@@ -32,6 +31,15 @@ def expectations(
     # Only a file that the profile names is known to predate the colours.
     if file_sha256(path) not in profile.reference_sha256:
         raise SemfpError(f"The unmarked model {path} has been altered. Restore it from a backup.")
+    return expectations_of(path, profile, control)
+
+
+@contextmanager
+def expectations_of(path: Path | None, profile: Profile, control: Control) -> Iterator[Expect]:
+    """With no model nothing is expected, as the table's weights need."""
+    if path is None:
+        yield lambda *_: PairAmounts.total([])
+        return
     target = "semfp.audit.reference_worker:expected_pairs"
     with LlamaChild(target, path, profile.request.temperature, control=control) as child:
         yield lambda prompt, reading: child.send((prompt, reading.tokens, reading.counted))

@@ -4,18 +4,19 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from semfp.audit.collection import in_plan_order
+from semfp.audit.expected import unpack_expected
 from semfp.audit.looks import Look, PlanScorer
 from semfp.audit.plan import Plan, Until
 from semfp.audit.planning import AuditRequest, check_budget, seal_plan
 from semfp.audit.reference import expectations
 from semfp.audit.spend_cap import SpendCap
 from semfp.audit.standing import Standing
-from semfp.audit.store import Audit, AuditStore, Run, State, Status, unpack_expected
+from semfp.audit.store import Audit, AuditStore, Run, Status
 from semfp.control import Control
 from semfp.errors import InputError, SemfpError
 from semfp.events import Event, Job, Progress
 from semfp.records import now
-from semfp.suspects.interface import Reply, Suspect
+from semfp.suspects.interface import Reply, Suspect, SuspectRecord
 from semfp.suspects.reopen import reopen
 from semfp.workspace import Workspace
 
@@ -65,7 +66,7 @@ def resume(
     plan = stopped.plan
     yield Progress("Checking the suspect")
     suspect = reopen(workspace, plan.suspect, api_key)
-    if not plan.suspect.is_same_as(suspect.describe(control)):
+    if not plan.suspect.is_same_as(found := suspect.describe(control)):
         raise InputError(
             f"{plan.suspect.label} has changed since this audit began. Start a new audit."
         )
@@ -73,7 +74,7 @@ def resume(
     if plan.prompt_source == "transcript":
         max_queries = min(max_queries, len(workspace.prompts(plan.prompts_sha256)))
     limits = (max_queries, until or stopped.until)
-    return (yield from carry_out(workspace, plan, suspect, *limits, control, spend_cap))
+    return (yield from carry_out(workspace, plan, suspect, *limits, control, spend_cap, found))
 
 
 def recall(workspace: Workspace, audit_id: str) -> Job[Started]:
@@ -94,8 +95,9 @@ def carry_out(
     until: Until,
     control: Control,
     spend_cap: SpendCap | None = None,
+    found: SuspectRecord | None = None,
 ) -> Job[Standing]:
-    """With no `spend_cap`, the audit keeps the one that it had."""
+    """With no `spend_cap`, the audit keeps its own. `found` describes a reopened suspect."""
     store = AuditStore(workspace)
     with store.running(plan.id), workspace.database.kept_open():
         earlier = store.audit(plan.id)
@@ -106,26 +108,19 @@ def carry_out(
             spend_cap=spend_cap or earlier.spend_cap,
             state="running",
         )
-
-        def record(state: State, problem: str = "") -> Status:
-            latest = run.model_copy(update={"state": state, "problem": problem})
-            runs = [*earlier.status.runs, latest]
-            status = store.audit(plan.id).status.model_copy(update={"runs": runs})
-            store.set_status(plan.id, status)
-            return status
-
+        started = store.start_run(plan.id, run, found or plan.suspect)
         try:
-            started = Audit(plan=plan, status=record("running"))
             standing = yield from _collect(workspace, started, suspect, control)
         except BaseException as error:
             with suppress(SemfpError):  # The disk may be what failed.
                 if isinstance(error, Exception):
-                    record("failed", str(error))
+                    store.end_run(plan.id, "failed", str(error))
                 else:
-                    record("cancelled")
+                    store.end_run(plan.id, "cancelled")
             raise
         is_done = standing.has_reached(until) or standing.queries >= max_queries
-        record("finished", "" if is_done else "Collecting stopped at the spending cap.")
+        problem = "" if is_done else "Collecting stopped at the spending cap."
+        store.end_run(plan.id, "finished", problem)
         return standing
 
 

@@ -1,23 +1,24 @@
 """Audits in the workspace's database."""
 
 import os
-import zlib
+import sqlite3
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from typing import Literal
 
-import numpy as np
 from filelock import FileLock, Timeout
 from pydantic import Field
 
+from semfp.audit.chain import START, Kind, Link, sealing_facts, software_versions
+from semfp.audit.expected import pack_expected
 from semfp.audit.looks import Look
 from semfp.audit.plan import Plan, Until
 from semfp.audit.spend_cap import SpendCap
 from semfp.audit.standing import Standing, Verdict
 from semfp.errors import InputError
 from semfp.files import exclusively
-from semfp.records import OutsideText, Record, now
-from semfp.suspects.interface import Reply
+from semfp.records import OutsideText, Record, now, sha256, well_formed
+from semfp.suspects.interface import Reply, SuspectRecord
 from semfp.watermark.table import PairAmounts
 from semfp.workspace import Workspace
 
@@ -34,6 +35,11 @@ class Run(Record):
     spend_cap: SpendCap | None = None
     state: State
     problem: OutsideText = ""
+
+    def terms(self) -> dict[str, str]:
+        """As the chain records them."""
+        cap = self.spend_cap.stored() if self.spend_cap else ""
+        return {"max_queries": str(self.max_queries), "until": self.until, "spend_cap": cap}
 
 
 class Status(Record):
@@ -99,15 +105,22 @@ class AuditStore:
     def seal(self, suspect_identity: str, make_plan: Callable[[str, int], Plan]) -> Plan:
         """Store `make_plan(id, attempt)`. Two audits started at once still get their own shares."""
         with self._database.writing() as connection:
-            (earlier,) = connection.execute(
-                "SELECT count(*) FROM audits WHERE suspect = ?", (suspect_identity,)
-            ).fetchone()
+            query = "SELECT max(json_extract(plan, '$.attempt')) FROM audits WHERE suspect = ?"
+            earlier = connection.execute(query, (suspect_identity,)).fetchone()[0] or 0
             plan = make_plan(os.urandom(5).hex(), earlier + 1)
             connection.execute(
                 "INSERT INTO audits VALUES (?, ?, ?, ?)",
                 (plan.id, suspect_identity, plan.stored(), Status().stored()),
             )
+            _append(connection, plan.id, "sealed", facts=sealing_facts(plan))
         return plan
+
+    def case_named(self, typed: str) -> str:
+        """As it was first spelled, so that a change of letter case does not split a case in two."""
+        name = " ".join(typed.split())
+        with self._database.reading() as connection:
+            rows = connection.execute("SELECT DISTINCT json_extract(plan, '$.case') FROM audits")
+            return next((each for (each,) in rows if each.casefold() == name.casefold()), name)
 
     def audits(self) -> list[Audit]:
         return self._select("")
@@ -133,22 +146,81 @@ class AuditStore:
     def standing(self, plan: Plan) -> Standing:
         return Standing.of(plan, self.looks(plan.id))
 
-    def set_status(self, audit_id: str, status: Status) -> None:
+    def start_run(self, audit_id: str, run: Run, suspect: SuspectRecord) -> Audit:
+        """`suspect` is as it was found just now."""
+        audit = self.audit(audit_id)
+        status = audit.status.model_copy(update={"runs": [*audit.status.runs, run]})
+        found = {"identity": suspect.identity, "certificate": suspect.certificate}
+        facts = run.terms() | found | {"software": software_versions()}
         with self._database.writing() as connection:
             connection.execute(_SET_STATUS, (status.stored(), audit_id))
+            _append(connection, audit_id, "started", facts=facts)
+        return Audit(plan=audit.plan, status=status)
+
+    def end_run(self, audit_id: str, state: State, problem: str = "") -> None:
+        status, problem = self.audit(audit_id).status, well_formed(problem)
+        last = status.runs[-1].model_copy(update={"state": state, "problem": problem})
+        status = status.model_copy(update={"runs": [*status.runs[:-1], last]})
+        with self._database.writing() as connection:
+            connection.execute(_SET_STATUS, (status.stored(), audit_id))
+            if state == "failed":
+                _append(connection, audit_id, "error", error=problem)
+            facts = {"state": state, "scored": str(status.queries)}
+            _append(connection, audit_id, "ended", facts=facts)
 
     def add_reply(self, audit_id: str, reply: Reply) -> None:
-        record = StoredReply(received_at=now(), reply=reply).stored()
+        stored = StoredReply(received_at=now(), reply=reply)
         with self._database.writing() as connection:
-            connection.execute(
-                "INSERT INTO replies VALUES (?, ?, ?)", (audit_id, reply.number, record)
+            connection.execute(_ADD_REPLY, (audit_id, reply.number, stored.stored()))
+            _append(connection, audit_id, "reply", reply.number, content=stored.digest())
+
+    def add_error(self, audit_id: str, number: int, error: str) -> None:
+        with self._database.writing() as connection:
+            _append(connection, audit_id, "error", number, error=well_formed(error))
+
+    def chain(self, audit_id: str) -> list[Link]:
+        with self._database.reading() as connection:
+            query = "SELECT record FROM links WHERE audit = ? ORDER BY position"
+            return [Link.parse(record) for (record,) in connection.execute(query, (audit_id,))]
+
+    def errors(self, audit_id: str) -> list[str]:
+        with self._database.reading() as connection:
+            query = "SELECT error FROM links WHERE audit = ? AND error NOTNULL ORDER BY position"
+            return [error for (error,) in connection.execute(query, (audit_id,))]
+
+    def put_whole(
+        self,
+        audit: Audit,
+        chain: list[Link],
+        errors: list[str],
+        replies: list[StoredReply],
+        looks: list[tuple[Look, bytes]],
+    ) -> None:
+        """Store an audit from another workspace, in place of any earlier state of it."""
+        plan, texts = audit.plan, iter(errors)
+        with self._database.writing() as connection:
+            for table in ("looks", "replies", "links"):
+                connection.execute(f"DELETE FROM {table} WHERE audit = ?", (plan.id,))
+            row = (plan.id, plan.suspect.identity, plan.stored(), audit.status.stored())
+            connection.execute("INSERT OR REPLACE INTO audits VALUES (?, ?, ?, ?)", row)
+            for position, link in enumerate(chain, 1):
+                error = next(texts) if link.kind == "error" else None
+                connection.execute(
+                    _ADD_LINK, (plan.id, position, link.digest(), link.stored(), error)
+                )
+            connection.executemany(
+                _ADD_REPLY, ((plan.id, each.reply.number, each.stored()) for each in replies)
+            )
+            connection.executemany(
+                _ADD_LOOK, ((plan.id, look.number, look.stored(), packed) for look, packed in looks)
             )
 
     def remove_unscored_reply(self, audit_id: str, number: int) -> None:
         """The database refuses if the reply has a look."""
         with self._database.writing() as connection:
             query = "DELETE FROM replies WHERE audit = ? AND number = ?"
-            connection.execute(query, (audit_id, number))
+            if connection.execute(query, (audit_id, number)).rowcount:
+                _append(connection, audit_id, "withdrawn", number)
 
     def replies(self, audit_id: str) -> list[StoredReply]:
         with self._database.reading() as connection:
@@ -159,7 +231,7 @@ class AuditStore:
     def add_look(self, audit_id: str, look: Look, expected: PairAmounts, status: Status) -> None:
         with self._database.writing(durable=False) as connection:  # It follows from the reply.
             connection.execute(
-                "INSERT INTO looks VALUES (?, ?, ?, ?)",
+                _ADD_LOOK,
                 (audit_id, look.number, look.stored(), pack_expected(expected)),
             )
             connection.execute(_SET_STATUS, (status.stored(), audit_id))
@@ -198,14 +270,30 @@ class AuditStore:
 
 
 _SET_STATUS = "UPDATE audits SET status = ? WHERE id = ?"
+_ADD_REPLY = "INSERT INTO replies VALUES (?, ?, ?)"
+_ADD_LOOK = "INSERT INTO looks VALUES (?, ?, ?, ?)"
+_ADD_LINK = "INSERT INTO links VALUES (?, ?, ?, ?, ?)"
 
 
-def pack_expected(expected: PairAmounts) -> bytes:
-    """The gaps between the pairs, then the amounts: little-endian 64-bit integers, deflated."""
-    numbers = np.concatenate([np.diff(expected.pairs, prepend=0), expected.amounts])
-    return zlib.compress(numbers.astype("<i8").tobytes(), 3)
-
-
-def unpack_expected(packed: bytes) -> PairAmounts:
-    gaps, amounts = np.frombuffer(zlib.decompress(packed), "<i8").reshape(2, -1)
-    return PairAmounts(gaps.cumsum(), amounts)
+def _append(
+    connection: sqlite3.Connection,
+    audit_id: str,
+    kind: Kind,
+    number: int = 0,
+    *,
+    facts: dict[str, str] | None = None,
+    content: str | None = None,
+    error: str | None = None,
+) -> None:
+    """In the same transaction as the event, so that neither exists without the other."""
+    query = "SELECT position, sha256 FROM links WHERE audit = ? ORDER BY position DESC LIMIT 1"
+    position, previous = connection.execute(query, (audit_id,)).fetchone() or (0, START)
+    link = Link(
+        previous=previous,
+        at=now(),
+        kind=kind,
+        number=number,
+        facts=facts or {},
+        content_sha256=content if error is None else sha256(error.encode()),
+    )
+    connection.execute(_ADD_LINK, (audit_id, position + 1, link.digest(), link.stored(), error))

@@ -5,7 +5,7 @@ import sys
 
 def main() -> None:
     from semfp.cli.commands import app
-    from semfp.cli.terminal import say
+    from semfp.cli.output import say
     from semfp.errors import InputError, SemfpError
 
     # A redirected output on Windows has no α.

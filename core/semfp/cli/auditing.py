@@ -59,6 +59,8 @@ def audit(
         float, typer.Option(help="Ask an API one prompt at a time, about this many seconds apart.")
     ] = 0,
     case: Annotated[str, typer.Option(help="The investigation that this belongs to.")] = "",
+    operator: Annotated[str, typer.Option(help="Who is running it. By default, as set.")] = "",
+    authority: Annotated[str, typer.Option(help="What entitles you to query the suspect.")] = "",
     as_json: Json = False,
 ) -> None:
     """Ask a suspect questions, and test its replies for a fingerprint."""
@@ -84,6 +86,8 @@ def audit(
         statistic=statistic,
         spend_cap=SpendCap.if_set(max_spend, price),
         case=case,
+        operator=operator,
+        authority=authority,
     )
     present_audit(workspace, runner.audit(workspace, request, suspect), as_json)
 
@@ -103,8 +107,9 @@ def check(
     transcript: TranscriptFile = None,
 ) -> None:
     """Describe a suspect, or test the connection to it, without starting an audit."""
+    from semfp.cli.output import say
     from semfp.cli.suspects import open_suspect
-    from semfp.cli.terminal import open_workspace, say
+    from semfp.cli.terminal import open_workspace
     from semfp.control import Control
 
     say("\n".join(open_suspect(open_workspace(), context.params).describe(Control()).describe()))
@@ -113,7 +118,7 @@ def check(
 @app.command()
 def find() -> None:
     """List the models that Ollama, LM Studio and the Hugging Face cache hold."""
-    from semfp.cli.terminal import say
+    from semfp.cli.output import say
     from semfp.suspects.local.discovery import find_models
 
     lines = [f"{each.source}: {each.name}\n  {each.path}" for each in find_models()]
@@ -123,7 +128,8 @@ def find() -> None:
 @app.command()
 def forget(address: Annotated[str, typer.Argument(metavar="URL")]) -> None:
     """Delete the API key or cookies that are kept for a service."""
-    from semfp.cli.terminal import open_workspace, say
+    from semfp.cli.output import say
+    from semfp.cli.terminal import open_workspace
     from semfp.suspects.api.credentials import Credentials
 
     had_any = Credentials(open_workspace()).forget(address)
@@ -185,7 +191,8 @@ def plan(
 ) -> None:
     """Estimate the queries, tokens and cost of an audit."""
     from semfp.audit.planning import AuditRequest, estimate
-    from semfp.cli.terminal import open_workspace, say
+    from semfp.cli.output import say
+    from semfp.cli.terminal import open_workspace
 
     request = AuditRequest(
         fingerprint=fingerprint, all_copies=all_copies, alpha=alpha, statistic=statistic

@@ -45,7 +45,8 @@ def list_everything() -> None:
 @app.command()
 def demo() -> None:
     """Fingerprint a small model, audit it and the unmarked one, and write a report."""
-    from semfp.cli.terminal import follow, open_workspace, say
+    from semfp.cli.output import say
+    from semfp.cli.terminal import follow, open_workspace
     from semfp.demo import run_demo
 
     say("\n".join(follow(run_demo(open_workspace())).describe()))

@@ -66,9 +66,11 @@ def embed(
     ] = None,
 ) -> None:
     """Train a new fingerprint into a copy of a model. If it is stopped, run it again to go on."""
+    from semfp.cli.output import say
+    from semfp.cli.passphrases import file_passphrase
     from semfp.cli.results import present_releases
     from semfp.cli.suspects import open_model
-    from semfp.cli.terminal import file_passphrase, follow, open_workspace, say
+    from semfp.cli.terminal import follow, open_workspace
     from semfp.embedding import job
     from semfp.embedding.order import EmbedRequest, Pool
     from semfp.embedding.recipe import preset
@@ -112,7 +114,8 @@ def preflight(
     model: Model, domain: Domains = None, recipe: RecipeName = "default", delta: Delta = None
 ) -> None:
     """Say whether a domain will carry a mark, and estimate the memory and time of marking."""
-    from semfp.cli.terminal import follow, open_workspace, say
+    from semfp.cli.output import say
+    from semfp.cli.terminal import follow, open_workspace
     from semfp.embedding import job
     from semfp.embedding.recipe import preset
 
@@ -128,7 +131,8 @@ def release_check(
     out: Annotated[Path | None, typer.Option(help="A PDF with plots, samples and hashes.")] = None,
 ) -> None:
     """Show the check that ended a fingerprint's training."""
-    from semfp.cli.terminal import open_workspace, say
+    from semfp.cli.output import say
+    from semfp.cli.terminal import open_workspace
     from semfp.embedding.release_wording import describe_release
     from semfp.reports.release_check import write_release_check
 
@@ -144,7 +148,8 @@ def export_gguf(
     llama_cpp: Checkout = None,
 ) -> None:
     """Convert a model folder to a quantised GGUF file."""
-    from semfp.cli.terminal import follow, say
+    from semfp.cli.output import say
+    from semfp.cli.terminal import follow
     from semfp.embedding import export
 
     say(follow(export.export_gguf(folder, quant, out, llama_cpp=llama_cpp)).describe())
@@ -164,7 +169,8 @@ def resume_job(name: Name, batch_tokens: BatchTokens = None) -> None:
 @job_app.command("drop")
 def drop_job(name: Name) -> None:
     """Delete an unfinished job's checkpoints, and free its name."""
-    from semfp.cli.terminal import open_workspace, say
+    from semfp.cli.output import say
+    from semfp.cli.terminal import open_workspace
     from semfp.embedding import job
 
     job.drop_job(open_workspace(), name)
@@ -179,7 +185,9 @@ def run_job(
     batch_tokens: BatchTokens = None,
 ) -> None:
     """Run a saved job, with no workspace. If it is stopped, run it again to go on."""
-    from semfp.cli.terminal import file_passphrase, follow, say
+    from semfp.cli.output import say
+    from semfp.cli.passphrases import file_passphrase
+    from semfp.cli.terminal import follow
     from semfp.embedding.release_wording import describe_release
     from semfp.transfer import jobs
 
@@ -194,7 +202,8 @@ def run_job(
 @domain_app.command("list")
 def list_domains() -> None:
     """List the domains."""
-    from semfp.cli.terminal import open_workspace, say
+    from semfp.cli.output import say
+    from semfp.cli.terminal import open_workspace
     from semfp.domains import domain_names, load_domain
     from semfp.domains.own import describe_domain
 
@@ -221,7 +230,8 @@ def add_domain(
     ] = None,
 ) -> None:
     """Make a domain from your own text."""
-    from semfp.cli.terminal import follow, open_workspace, say
+    from semfp.cli.output import say
+    from semfp.cli.terminal import follow, open_workspace
     from semfp.domains import own
 
     request = own.DomainRequest(
@@ -238,7 +248,8 @@ def add_domain(
 @domain_app.command("remove")
 def remove_domain(name: Name) -> None:
     """Remove a domain that you added. Its fingerprints keep all that they need."""
-    from semfp.cli.terminal import open_workspace, say
+    from semfp.cli.output import say
+    from semfp.cli.terminal import open_workspace
     from semfp.domains import Domain
 
     workspace = open_workspace()

@@ -6,12 +6,14 @@ from semfp.audit.planning import AuditRequest, estimate
 from semfp.audit.standing import Finding, Standing
 from semfp.audit.store import AuditStore
 from semfp.audit.wording import VERDICT_NAMES, audit_name, summarise
-from semfp.cli.terminal import follow, say
+from semfp.cli.output import say
+from semfp.cli.terminal import follow
 from semfp.embedding.ordered import Order
 from semfp.embedding.release_wording import describe_release
 from semfp.events import Job
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Fingerprint
+from semfp.workspace.register import Entry
 
 
 def present_audit(workspace: Workspace, job: Job[Standing], as_json: bool) -> None:
@@ -41,6 +43,11 @@ def present_releases(workspace: Workspace, fingerprints: list[Fingerprint]) -> N
         for each in estimate(workspace, AuditRequest(fingerprint=fingerprint.name)):
             say(each.describe())
         say(f"For plots and samples: semfp release-check '{fingerprint.name}' --out check.pdf")
+    say("Back up the new fingerprints with `semfp key backup`, and timestamp them before release.")
+
+
+def present_entry(entry: Entry) -> None:
+    say("\n  ".join([f"{entry.at[:10]}  {entry.title}", *entry.describe()]))
 
 
 def present_workspace(workspace: Workspace) -> None:

@@ -1,8 +1,5 @@
-"""Progress on standard error, results on standard output, and questions on the terminal."""
+"""Progress on standard error, and the vault's question on the terminal."""
 
-import getpass
-import os
-import re
 import sys
 import time
 
@@ -11,30 +8,16 @@ from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressDisplay
 
 from semfp.audit.runner import Looked, Started
-from semfp.errors import PassphraseError
+from semfp.cli.output import say
+from semfp.cli.passphrases import typed
 from semfp.events import Event, Job, Notice, Progress, Result, Step, TrainingStep, run
 from semfp.workspace import Workspace
 
 _LOG_INTERVAL_S = 3
-# A suspect's text must not be able to drive the terminal.
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-
-
-def say(text: str, *, to_stderr: bool = False) -> None:
-    print(_CONTROL_CHARACTERS.sub(" ", text), file=sys.stderr if to_stderr else None, flush=True)
 
 
 def open_workspace() -> Workspace:
     return Workspace(ask_passphrase=_ask_passphrase if sys.stdin.isatty() else None)
-
-
-def file_passphrase(*, is_new: bool, of: str = "the file") -> str:
-    """Never the vault's by default: a file's passphrase is told to whoever receives it."""
-    if passphrase := os.environ.get("SEMFP_FILE_PASSPHRASE"):
-        return passphrase
-    if not sys.stdin.isatty():
-        raise PassphraseError(f"Set SEMFP_FILE_PASSPHRASE to the passphrase for {of}.")
-    return _typed(f"{'Choose a passphrase' if is_new else 'Passphrase'} for {of}: ", twice=is_new)
 
 
 def follow(job: Job[Result]) -> Result:
@@ -109,14 +92,7 @@ def _ask_passphrase(is_new: bool) -> str:
         display.stop()  # It would draw over the question.
     if is_new:
         say("There is no keyring here, so secrets go in an encrypted vault.", to_stderr=True)
-    passphrase = _typed("Choose a passphrase: " if is_new else "Vault passphrase: ", twice=is_new)
+    passphrase = typed("Choose a passphrase: " if is_new else "Vault passphrase: ", twice=is_new)
     if display and was_live:
         display.start()
-    return passphrase
-
-
-def _typed(question: str, *, twice: bool) -> str:
-    passphrase = getpass.getpass(question)
-    if twice and getpass.getpass("Type it again: ") != passphrase:
-        raise PassphraseError("The two passphrases differ.")
     return passphrase

@@ -49,14 +49,17 @@ def add_vocabulary(writer: gguf.GGUFWriter, folder: Path, vocabulary_size: int) 
             gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
         )
 
+    special = gguf.SpecialVocab(folder, load_merges=not sentencepiece, n_vocab=vocabulary_size)
     writer.add_tokenizer_model("llama" if sentencepiece else "gpt2")
     writer.add_token_list(tokens)
     writer.add_token_types(types)
     if sentencepiece:
         writer.add_token_scores(_merge_priorities(model["merges"], tokens))
+        # llama.cpp would add a space after each special token of a chat, and transformers does not.
+        only_at_the_start = (tokenizer["pre_tokenizer"] or {}).get("prepend_scheme") == "first"
+        writer.add_add_space_prefix(not (only_at_the_start and special.chat_template))
     else:
         writer.add_tokenizer_pre(_splitter_name(tokenizer["pre_tokenizer"]))
-    special = gguf.SpecialVocab(folder, load_merges=not sentencepiece, n_vocab=vocabulary_size)
     special.add_to_gguf(writer, quiet=True)
 
 

@@ -21,8 +21,11 @@ class SecretReference(Record):
     """Says where a secret is, and recognises it, without revealing it."""
 
     place: Place
-    # Derived from the secret, so two workspaces that share a keyring never overwrite each other.
+    # Random, so that two workspaces that share a keyring never share an entry; then a check value.
     entry: str
+
+    def recognises(self, secret: bytes) -> bool:
+        return self.entry.endswith(_check_value(secret))
 
 
 class SecretStore:
@@ -47,23 +50,31 @@ class SecretStore:
             raise
 
     def read(self, reference: SecretReference) -> bytes:
-        if reference.place == "vault" and not self._vault_path.exists():
-            raise SemfpError(f"The vault {self._vault_path} is missing. Restore it from a backup.")
-        secret = self._open(reference.place).get(reference.entry)
-        if secret is None or _entry_for(secret) != reference.entry:
+        if (secret := self.find(reference)) is None:
             raise SemfpError(
                 f"The {reference.place} does not hold the secret (entry {reference.entry}). "
-                "Use the computer and account that created it."
+                "Use the computer and account that created it, or restore a backup."
             )
         return secret
+
+    def find(self, reference: SecretReference) -> bytes | None:
+        """None if it is gone. A keyring that is only locked raises instead."""
+        if reference.place == "vault" and not self._vault_path.exists():
+            return None
+        secret = self._open(reference.place).get(reference.entry)
+        return secret if secret and reference.recognises(secret) else None
 
     def delete(self, reference: SecretReference) -> None:
         self._open(reference.place).delete(reference.entry)
 
     def _store(self, secret: bytes, place: Place) -> SecretReference:
-        reference = SecretReference(place=place, entry=_entry_for(secret))
+        reference = SecretReference(place=place, entry=os.urandom(8).hex() + _check_value(secret))
         self._open(place).put(reference.entry, secret)
-        self.read(reference)
+        if not self.find(reference):
+            raise SemfpError(
+                f"The {place} took the secret and did not keep it, so nothing was created. Set "
+                "SEMFP_PASSPHRASE to keep secrets in an encrypted vault."
+            )
         return reference
 
     def _open(self, place: Place) -> OsKeyring | Vault:
@@ -89,5 +100,5 @@ class SecretStore:
         )
 
 
-def _entry_for(secret: bytes) -> str:
+def _check_value(secret: bytes) -> str:
     return derive(secret, "entry", b"")[:16].hex()

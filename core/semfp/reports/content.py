@@ -15,6 +15,7 @@ from semfp.audit.wording import (
     summarise,
 )
 from semfp.reports.evidence import Evidence
+from semfp.reports.history import clock_time, custody, priority, timeline
 from semfp.reports.typesetting import excerpt
 
 _SAMPLE_EXCHANGES = 4
@@ -29,23 +30,37 @@ _PROMPT_SOURCES = {
 _STATES = {"running": "unfinished"}  # It may have been killed.
 
 
-def report_content(evidence: Evidence, signer_sha256: str) -> Any:
+def report_content(evidence: Evidence, signer_name: str) -> Any:
     audit, plan, standing = evidence.audit, evidence.audit.plan, evidence.standing()
-    summary = summarise(audit, standing)
+    summary, profiles = summarise(audit, standing), evidence.chain[0].facts["profiles"].split()
     return {
         "id": plan.id,
         "overview": [
             ("Suspect", plan.suspect.label),
             *([("Case", plan.case)] if plan.case else []),
             *([("Control", CONTROL_NAMES[plan.control_of.kind])] if plan.control_of else []),
-            ("Audit", f"{plan.id}, sealed {_time(plan.sealed_at)}"),
+            ("Audit", f"{plan.id}, sealed {clock_time(plan.sealed_at)}"),
+            ("Signed by", f"{signer_name}\n{evidence.signer_certificates[0]}"),
         ],
         "verdict": summary.verdict,
         "headline": summary.headline,
         "details": summary.details,
+        "priority": priority(standing.leading.claim, evidence),
+        "is_withheld": evidence.is_withheld,
         "curve": _curve(evidence, standing),
         "findings": [_finding(finding) for finding in standing.findings],
-        "related": [_related(other) for other in evidence.related],
+        "controls": [_related(each) for each in evidence.related if each.plan.control_of],
+        "related": [_related(each) for each in evidence.related if not each.plan.control_of],
+        "timeline": timeline(evidence),
+        "custody": custody(evidence),
+        "declaration": {
+            "operator": plan.operator,
+            "suspect": plan.suspect.label,
+            "collected": f"{evidence.chain[1].at[:10]} to {evidence.chain[-1].at[:10]}",
+            "by_hand": not plan.suspect.can_be_asked,
+            "software": plan.software,
+            "chain_head": evidence.chain[-1].digest(),
+        },
         "suspect": [("Location", plan.suspect.location), *plan.suspect.details.items()],
         "plan": _plan(evidence, standing),
         "claims": [
@@ -53,11 +68,11 @@ def report_content(evidence: Evidence, signer_sha256: str) -> Any:
                 ("Fingerprint", claim.name),
                 ("Issued to", claim.profile.recipient or "(no recipient named)"),
                 ("Domain", claim.profile.domain),
-                ("Created", _time(claim.created_at)),
-                ("Profile SHA-256", claim.profile.digest()),
+                ("Created", clock_time(claim.created_at)),
+                ("Profile SHA-256", digest),
                 ("Commitment", claim.commitment),
             ]
-            for claim in plan.claims
+            for claim, digest in zip(plan.claims, profiles, strict=True)
         ],
         "samples": [
             {
@@ -68,23 +83,22 @@ def report_content(evidence: Evidence, signer_sha256: str) -> Any:
             for stored in evidence.replies[: min(_SAMPLE_EXCHANGES, standing.queries)]
         ],
         "signature": [
-            ("Written", f"{_time(evidence.written_at)}, by {evidence.software}"),
-            ("Certificate SHA-256", signer_sha256),
+            ("Written", f"{clock_time(evidence.written_at)}, by {evidence.software}"),
+            ("Certificate SHA-256", evidence.signer_certificates[0]),
+            ("Timestamp", "In the signature" if evidence.is_timestamped else "None"),
         ],
     }
 
 
 def _plan(evidence: Evidence, standing: Standing) -> list[tuple[str, str]]:
     plan, request = evidence.audit.plan, evidence.audit.plan.profile.request
-    runs = [
-        f"From {_time(run.started_at)}, up to {run.max_queries:,} queries. "
-        f"{STOPPING_RULES[run.until]}. Outcome: {_STATES.get(run.state, run.state)}."
-        for run in evidence.audit.status.runs
-    ]
     requests = f"Up to {request.max_tokens} tokens, at temperature {request.temperature}"
     requests += "".join(f"; but {each}" for each in plan.suspect.departures)
-    unscored = len(evidence.replies) - standing.queries
+    secret = [("Prompts SHA-256", plan.prompts_sha256), ("Nonce", plan.nonce)]
     return [
+        ("Operator", plan.operator),
+        ("Authority to query", plan.authority or "Not stated"),
+        ("Stopping rule", f"{STOPPING_RULES[plan.until]}, within {plan.max_queries:,} queries"),
         ("Error bound (α)", f"{plan.alpha:g}, or {one_in(math.log10(plan.alpha))}"),
         (
             "Shared between",
@@ -92,12 +106,9 @@ def _plan(evidence: Evidence, standing: Standing) -> list[tuple[str, str]]:
         ),
         ("Statistic", STATISTIC_NAMES[plan.statistic].capitalize()),
         ("Prompts", _PROMPT_SOURCES[plan.prompt_source]),
-        ("Prompts SHA-256", plan.prompts_sha256),
-        ("Nonce", plan.nonce),
+        *([] if evidence.is_withheld else secret),
         ("Requests", requests if plan.suspect.can_be_asked else "Not made by semfp"),
-        ("Collection", "\n".join(runs)),
         ("Replies scored", f"{standing.queries:,}, holding {standing.tokens:,} tokens"),
-        ("Stored, not scored", f"{unscored:,}, which were later in the plan's order than the stop"),
     ]
 
 
@@ -116,7 +127,7 @@ def _finding(finding: Finding) -> list[str]:
 def _related(audit: Audit) -> list[str]:
     plan = audit.plan
     return [
-        f"{plan.id}\n{_time(plan.sealed_at)}",
+        f"{plan.id}\n{clock_time(plan.sealed_at)}",
         audit_name(plan),
         f"{audit.status.queries:,}",
         f"{audit.status.z:.1f}",
@@ -137,7 +148,3 @@ def _curve(evidence: Evidence, standing: Standing) -> dict[str, object]:
         "decoys": [look.scores[0].decoy_range for look in looks],
         "detected_at": standing.leading.detected_at,
     }
-
-
-def _time(iso: str) -> str:
-    return f"{iso[:10]} {iso[11:19]} UTC"

@@ -22,7 +22,7 @@ _EXCERPT_CHARACTERS = 900
 _RETRIES = 2
 
 
-def typeset(template: str, content: Any, attachments: dict[str, bytes] | None = None) -> bytes:
+def typeset(template: str, content: Any) -> bytes:
     """Text reaches the template as data, so nothing that a suspect says is read as markup.
 
     PDF/A refuses a character that no font has, so such a one is spelled as its Unicode number.
@@ -33,8 +33,6 @@ def typeset(template: str, content: Any, attachments: dict[str, bytes] | None = 
         for name in ("common.typ", template):
             source = files("semfp_resources") / "reports" / name
             Path(folder, name).write_bytes(source.read_bytes())
-        for name, attachment in (attachments or {}).items():
-            Path(folder, name).write_bytes(attachment)
         for attempt in range(_RETRIES + 1):
             Path(folder, "content.json").write_text(json.dumps(_spelled(content, shown)))
             try:

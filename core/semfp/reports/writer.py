@@ -1,42 +1,93 @@
 """Typesetting and signing a report."""
 
+from datetime import UTC, datetime
 from io import BytesIO
 from pathlib import Path
 
+from pyhanko.pdf_utils import embed, generic
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
-from pyhanko.sign import PdfSignatureMetadata, SimpleSigner, sign_pdf
+from pyhanko.sign import PdfSignatureMetadata, PdfSigner, SimpleSigner
 from pyhanko.sign.fields import SigSeedSubFilter
 
+from semfp.errors import SemfpError
 from semfp.events import Job, Progress
 from semfp.files import prepare_output, write_atomically
-from semfp.reports import typesetting
 from semfp.reports.content import report_content
 from semfp.reports.evidence import ATTACHMENT_NAME, Evidence, gather_evidence
-from semfp.reports.identity import Identity, signing_identity
+from semfp.reports.identity import Identity, require_unexpired, signing_identity
+from semfp.reports.timestamps import Authority
+from semfp.reports.typesetting import typeset
+from semfp.reports.verifier import MAX_REPORT_BYTES
 from semfp.workspace import Workspace
+from semfp.workspace.preferences import Preferences
+
+# Hexadecimal digits. A fixed size spares the authority a second request, made only to measure.
+_ROOM_FOR_A_TIMESTAMP = 32_768
 
 
 def write_report(
-    workspace: Workspace, audit_id: str, out: Path, *, overwrite: bool = False
+    workspace: Workspace,
+    audit_id: str,
+    out: Path,
+    *,
+    withhold: bool = False,
+    timestamp: bool = True,
+    overwrite: bool = False,
 ) -> Job[Path]:
+    """`withhold` leaves out the prompts, the replies and the domain.
+
+    The signature is timestamped if an authority is set, unless `timestamp` is false.
+    """
     out = prepare_output(out, overwrite=overwrite)
     yield Progress("Gathering the evidence")
-    evidence = gather_evidence(workspace, audit_id)
     identity = signing_identity(workspace)
+    require_unexpired(identity)
+    authority = Preferences.of(workspace).timestamp_authority if timestamp else ""
+    evidence = gather_evidence(
+        workspace,
+        audit_id,
+        identity.certificates,
+        is_timestamped=bool(authority),
+        withhold=withhold,
+    )
     yield Progress("Writing and signing the report")
-    write_atomically(out, sign(typeset(evidence, identity.certificate_sha256), identity))
+    pages = typeset("report.typ", report_content(evidence, identity.name))
+    signed = sign(pages, evidence, identity, authority)
+    if len(signed) > MAX_REPORT_BYTES:
+        raise SemfpError(
+            "The report would be over 1 GB. Withhold the replies, and export the case."
+        )
+    write_atomically(out, signed)
     return out
 
 
-def typeset(evidence: Evidence, signer_sha256: str) -> bytes:
-    content = report_content(evidence, signer_sha256)
-    return typesetting.typeset("report.typ", content, {ATTACHMENT_NAME: evidence.stored().encode()})
-
-
-def sign(pdf: bytes, identity: Identity) -> bytes:
-    signer = SimpleSigner.load_pkcs12_data(identity.pkcs12, [], passphrase=identity.password)
+def sign(pages: bytes, evidence: Evidence, identity: Identity, authority: str = "") -> bytes:
+    document = IncrementalPdfFileWriter(BytesIO(pages))
+    _attach(document, evidence.stored().encode())
+    container = bytes.fromhex(identity.pkcs12_hex)
     settings = PdfSignatureMetadata(
         field_name="Signature", md_algorithm="sha256", subfilter=SigSeedSubFilter.PADES
     )
-    signed: BytesIO = sign_pdf(IncrementalPdfFileWriter(BytesIO(pdf)), settings, signer)
+    signer = SimpleSigner.load_pkcs12_data(container, [])
+    room = 2 * len(container) + _ROOM_FOR_A_TIMESTAMP * bool(authority) + 2048
+    signed: BytesIO = PdfSigner(
+        settings, signer, timestamper=Authority(authority) if authority else None
+    ).sign_pdf(document, bytes_reserved=room)
     return signed.getvalue()
+
+
+def _attach(document: IncrementalPdfFileWriter, content: bytes) -> None:
+    """Not compressed, so that a report's size bounds the memory that reading it takes."""
+    dated = embed.EmbeddedFileParams(modification_date=datetime.now(UTC), embed_checksum=False)
+    stream = embed.EmbeddedFileObject.from_file_data(
+        document, content, compress=False, params=dated, mime_type="application/json"
+    )
+    description = "The plan, the custody chain, every reply and every score"
+    embed.embed_file(
+        document, embed.FileSpec(ATTACHMENT_NAME, ATTACHMENT_NAME, stream, description)
+    )
+    # PDF/A-3 needs these. pyHanko would add them too, but call the file PDF 2.0, which it forbids.
+    reference = document.root["/Names"]["/EmbeddedFiles"]["/Names"].raw_get(1)
+    reference.get_object()["/AFRelationship"] = generic.NameObject("/Data")
+    document.root["/AF"] = generic.ArrayObject([reference])
+    document.update_root()

@@ -31,6 +31,16 @@ class Reply(Record):
     # A service's whole response, less any credential; for a local model, how it was sampled.
     raw: OutsideText
     billed_tokens: int | None = None  # If a service said so.
+    request: OutsideText = ""  # What was sent to a service, less any credential.
+    certificate_sha256: str = ""  # Of the server that answered, if it used TLS.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setback(Progress):
+    """A failed attempt at a query. The custody record keeps it."""
+
+    number: int
+    problem: str
 
 
 class SuspectRecord(Record):
@@ -42,6 +52,7 @@ class SuspectRecord(Record):
     label: OutsideText
     location: OutsideText
     details: dict[str, OutsideText]
+    certificate: str = ""  # The server's, as DER in base 64.
     # How requests depart from the profile's settings, as phrases.
     departures: list[str] = Field(default_factory=list)
     reasoning_tokens: int = 0  # Allowed for each reply, on top of the profile's limit.

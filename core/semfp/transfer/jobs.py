@@ -62,7 +62,7 @@ def run_job(
     """
     control = control or Control()
     with read_sealed(file, passphrase, "job") as sealed:
-        job = _PortableJob.parse(sealed.read(_PART))
+        job = sealed.record(_PART, _PortableJob)
     seeds = {name: bytes.fromhex(seed) for name, seed in job.seeds.items()}
     if is_follower():
         with Child("semfp.embedding.workshop:follow", seeds, control=control) as child:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from io import BytesIO
 from itertools import count
 from pathlib import Path
-from typing import IO, Annotated, Literal
+from typing import IO, Annotated, Literal, TypeVar
 
 from cryptography.exceptions import InvalidTag
 from pydantic import Field
@@ -22,7 +22,9 @@ MAX_PART_IN_MEMORY = 250_000_000
 _FRAME_BYTES = 2**20
 _TAG_BYTES = 16
 _MAX_HEADER_BYTES = 1000
+_FREE_VALUES = 500_000
 
+Stored = TypeVar("Stored", bound=Record)
 Kind = Literal["job", "hand-over", "disclosure", "backup", "case"]
 
 
@@ -52,11 +54,6 @@ def write_sealed(path: Path, kind: Kind, passphrase: str, parts: dict[str, bytes
                     file.write(len(frame).to_bytes(4) + frame)
 
 
-def kind_of(path: Path) -> Kind:
-    with _opened(path) as file:
-        return _header(file, path.name)[1].semfp
-
-
 @contextmanager
 def read_sealed(path: Path, passphrase: str, *kinds: Kind) -> Iterator["SealedReader"]:
     with _opened(path) as file:
@@ -71,7 +68,7 @@ class SealedReader:
         self._header, header = _header(file, name)
         self.kind = header.semfp
         if self.kind not in kinds:
-            raise InputError(f"{name} is a {self.kind} file, and this needs a {kinds[0]} file.")
+            raise InputError(f"{name} is a {self.kind} file. This takes: {', '.join(kinds)}.")
         self._cipher = cipher_for(passphrase, header.salt, header.scrypt_log2_n)
         try:
             self.sizes = _Listing.parse(self._frame(0)).parts
@@ -85,10 +82,17 @@ class SealedReader:
         if offset != file.seek(0, os.SEEK_END):
             raise self._damaged("it is cut short, or has been added to")
 
-    def read(self, part: str) -> bytes:
-        if self.sizes.get(part, 0) > MAX_PART_IN_MEMORY:
-            raise self._damaged(f"its {part} is over {MAX_PART_IN_MEMORY // 10**6} MB")
+    def read(self, part: str, most_bytes: int = MAX_PART_IN_MEMORY) -> bytes:
+        if self.sizes.get(part, 0) > most_bytes:
+            raise self._damaged(f"its {part} is over {most_bytes // 10**6} MB")
         return b"".join(self.chunks(part))
+
+    def record(self, part: str, kind: type[Stored], most_bytes: int = MAX_PART_IN_MEMORY) -> Stored:
+        content = self.read(part, most_bytes)
+        # Parsed, each value takes tens of bytes, however few it was written in.
+        if sum(map(content.count, (b",", b"[", b"{"))) > max(_FREE_VALUES, len(content) // 10):
+            raise self._damaged(f"its {part} holds too many values")
+        return kind.parse(content)
 
     def chunks(self, part: str) -> Iterator[bytes]:
         if part not in self.sizes:

@@ -1,4 +1,4 @@
-"""The secret colouring of (previous token, token) pairs. docs/scheme.md is the specification."""
+"""The secret colouring of (previous token, token) pairs. docs/formats.md is the specification."""
 
 from collections.abc import Sequence
 

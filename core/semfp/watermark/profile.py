@@ -1,4 +1,4 @@
-"""The frozen profile, and the secrets derived from it. docs/scheme.md is the specification."""
+"""The frozen profile, and the secrets derived from it. docs/formats.md is the specification."""
 
 from typing import Annotated, Literal
 

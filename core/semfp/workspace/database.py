@@ -26,6 +26,15 @@ MIGRATIONS = (
         status TEXT NOT NULL
     );
     CREATE INDEX audits_by_suspect ON audits (suspect);
+    CREATE TABLE register (sha256 TEXT PRIMARY KEY, commitment TEXT NOT NULL, record TEXT NOT NULL);
+    CREATE TABLE links (
+        audit TEXT NOT NULL REFERENCES audits,
+        position INTEGER NOT NULL,
+        sha256 TEXT NOT NULL,
+        record TEXT NOT NULL,
+        error TEXT,
+        PRIMARY KEY (audit, position)
+    );
     CREATE TABLE replies (
         audit TEXT NOT NULL REFERENCES audits,
         number INTEGER NOT NULL,

@@ -1,6 +1,6 @@
 """What the workspace records of keys and fingerprints. None of it is secret key material."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -19,6 +19,7 @@ class Key(Record):
     name: Name
     created_at: str
     secret: SecretReference
+    state: Literal["active", "deleted", "destroyed"] = "active"  # A deleted one keeps its secret.
 
 
 class Training(Record):

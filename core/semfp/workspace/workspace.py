@@ -51,7 +51,8 @@ class Workspace:
         return key
 
     def keys(self) -> list[Key]:
-        return self.all(Key)
+        """Those that have not been deleted."""
+        return [key for key in self.all(Key) if key.state == "active"]
 
     def key(self, name: str) -> Key:
         return self.one(Key, name)
@@ -83,7 +84,11 @@ class Workspace:
         return self.one(Fingerprint, name)
 
     def seed(self, key_name: str, fingerprint_id: str) -> bytes:
-        return derive_seed(self.secrets.read(self.key(key_name).secret), fingerprint_id)
+        key = self.key(key_name)
+        if key.state != "active":
+            remedy = "Undelete it" if key.state == "deleted" else "Restore a backup"
+            raise InputError(f"The key {key.name!r} was {key.state}. {remedy} to use it.")
+        return derive_seed(self.secrets.read(key.secret), fingerprint_id)
 
     def checked_seed(self, fingerprint: Fingerprint) -> bytes:
         """The fingerprint's seed, once its commitment has shown the profile to be unaltered."""

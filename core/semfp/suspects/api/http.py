@@ -28,6 +28,7 @@ class Response:
     status: int
     text: str
     headers: httpx.Headers
+    certificate: bytes = b""  # The server's, in DER.
 
     @cached_property
     def json(self) -> Any:
@@ -84,14 +85,24 @@ def _is_no_mere_word(secret: str) -> bool:
 
 async def fetch(client: httpx.AsyncClient, request: httpx.Request, redact: Redactor) -> Response:
     """Raises `httpx.HTTPError`. Limit the time of the whole call, so that a trickle ends too."""
+    response, content, certificate = await fetch_bytes(client, request)
+    text = redact(content.decode(errors="replace"), is_error=response.status_code != 200)
+    return Response(response.status_code, text, response.headers, certificate)
+
+
+async def fetch_bytes(
+    client: httpx.AsyncClient, request: httpx.Request
+) -> tuple[httpx.Response, bytes, bytes]:
+    """The response, its content, and the server's certificate if it showed one."""
     content = bytearray()
     async with aclosing(await client.send(request, stream=True)) as response:
+        tls = response.extensions["network_stream"].get_extra_info("ssl_object")
+        certificate = (tls.getpeercert(True) if tls else None) or b""
         async for chunk in response.aiter_bytes():
             content += chunk
             if len(content) > MAX_RESPONSE_BYTES:
                 raise httpx.ReadError(f"the response ran past {MAX_RESPONSE_BYTES:,} bytes")
-    text = redact(content.decode(errors="replace"), is_error=response.status_code != 200)
-    return Response(response.status_code, text, response.headers)
+    return response, bytes(content), certificate
 
 
 def explain_silence(error: Exception, host: str) -> str:

@@ -12,6 +12,7 @@ from semfp.errors import SuspectError
 from semfp.events import Progress
 from semfp.suspects.api.http import Redactor, Response, explain_silence, fetch
 from semfp.suspects.api.pacing import Pacer
+from semfp.suspects.interface import Setback
 
 MAX_ATTEMPTS = 12
 FIRST_BACKOFF_S = 0.25
@@ -34,6 +35,7 @@ class Sender:
         client: httpx.AsyncClient,
         request: httpx.Request,
         holds_answer: Callable[[Response], bool],
+        number: int = 0,
     ) -> Response:
         """Returns an answer, or a response that says the request itself is wrong."""
         timeouts = 0
@@ -55,12 +57,14 @@ class Sender:
                         return response
                     problem = response.explanation()
                     self._heed(response, started_at)
+            problem = self.redact(problem, is_error=True)
+            self.announce(Setback("Asking the service", number=number, problem=problem))
             if attempt < self.attempts:
                 backoff_s = min(LONGEST_BACKOFF_S, FIRST_BACKOFF_S * 2 ** (attempt - 1))
                 if backoff_s > 1:
                     self.announce(Progress(f"Trying again ({attempt} of {self.attempts - 1})"))
                 await asyncio.sleep(backoff_s * random.uniform(0.5, 1))
-        raise SuspectError(f"{self.redact(problem, is_error=True)} (Tried {self.attempts} times.)")
+        raise SuspectError(f"{problem} (Tried {self.attempts} times.)")
 
     def _heed(self, response: Response, started_at: float) -> None:
         wait_s = response.retry_after_s

@@ -1,5 +1,6 @@
 """An API as a suspect."""
 
+import base64
 import ssl
 from collections.abc import Generator, Sequence
 from functools import cached_property
@@ -10,7 +11,7 @@ import truststore
 from semfp.control import Control
 from semfp.errors import InputError, SuspectError
 from semfp.events import Progress
-from semfp.suspects.api.answers import Answer
+from semfp.records import sha256
 from semfp.suspects.api.connection import Connection
 from semfp.suspects.api.credentials import Credentials
 from semfp.suspects.api.dispatch import Dispatcher, run_until
@@ -49,7 +50,7 @@ class Api:
         self._secrets = saved | self._secrets
         self._redact = Redactor(self._secrets.values())
 
-        async def trial() -> tuple[Manner, Answer]:
+        async def trial() -> tuple[Manner, Response]:
             sender = Sender(Pacer(1, 0, control), self._redact, lambda _: None, _TRIAL_ATTEMPTS)
             async with self._client() as client:
                 return await try_out(client, sender, self._connection, self._secrets)
@@ -57,10 +58,10 @@ class Api:
         outcome = run_until(lambda: control.cancelled, trial())
         control.raise_if_cancelled()
         assert outcome
-        self._manner, answer = outcome
+        self._manner, response = outcome
         if self._credentials and self._secrets != saved:
             self._credentials.remember(address, self._secrets)
-        return _record(self._manner, answer)
+        return _record(self._manner, response)
 
     def answer(
         self, queries: Sequence[Query], settings: RequestSettings, control: Control
@@ -71,8 +72,9 @@ class Api:
         sender = Sender(pacer, self._redact, dispatcher.announce)
 
         async def ask(client: httpx.AsyncClient, query: Query) -> Reply:
-            request = manner.request(query, settings, self._secrets)
-            return _reply(query, await sender.send(client, request, manner.holds_answer), manner)
+            request, copy = manner.request_and_copy(query, settings, self._secrets)
+            response = await sender.send(client, request, manner.holds_answer, query.number)
+            return _reply(query, copy, response, manner)
 
         yield Progress("Asking the service")
         yield from dispatcher.replies(self._client, ask)
@@ -100,12 +102,14 @@ def _clean_key(pasted: str) -> str:
     return key
 
 
-def _record(manner: Manner, answer: Answer) -> SuspectRecord:
-    connection = manner.connection
+def _record(manner: Manner, response: Response) -> SuspectRecord:
+    connection, answer, certificate = manner.connection, manner.read(response), response.certificate
+    assert answer
     details = {
         "Service": SERVICES[connection.service].title if connection.service else "Its own format",
         "Model": connection.model,
         "Provider": connection.provider,
+        "Certificate SHA-256": sha256(certificate) if certificate else "",
         "Reply found at": connection.reply_path,
         f"Reply to “{TRIAL.prompt}”": " ".join(answer.text.split())[:200] or "(empty)",
     }
@@ -122,13 +126,14 @@ def _record(manner: Manner, answer: Answer) -> SuspectRecord:
         label=f"{connection.model} at {connection.host}" if connection.model else connection.host,
         location=manner.template.url,
         details={name: value for name, value in details.items() if value},
+        certificate=base64.b64encode(certificate).decode(),
         departures=departures,
         reasoning_tokens=manner.reasoning_tokens,
         reopen_with=connection.stored(),
     )
 
 
-def _reply(query: Query, response: Response, manner: Manner) -> Reply:
+def _reply(query: Query, request: str, response: Response, manner: Manner) -> Reply:
     answer = manner.read(response) if response.status == 200 else None
     if not answer and response.status not in _PROMPT_REJECTED:
         raise SuspectError(response.explanation())
@@ -139,4 +144,6 @@ def _reply(query: Query, response: Response, manner: Manner) -> Reply:
         ending=answer.ending if answer else "rejected",
         raw=response.text,
         billed_tokens=answer.billed_tokens if answer else None,
+        request=request,
+        certificate_sha256=sha256(response.certificate) if response.certificate else "",
     )

@@ -40,6 +40,12 @@ class Manner:
     def request(
         self, query: Query, settings: RequestSettings, secrets: dict[str, str]
     ) -> httpx.Request:
+        return self.request_and_copy(query, settings, secrets)[0]
+
+    def request_and_copy(
+        self, query: Query, settings: RequestSettings, secrets: dict[str, str]
+    ) -> tuple[httpx.Request, str]:
+        """The copy is for the record. It is built without the secrets, so it cannot hold one."""
         values = {
             "prompt": query.prompt,
             "seed": query.seed,
@@ -47,7 +53,10 @@ class Manner:
             "temperature": settings.temperature,
             "uuid": str(uuid.uuid4()),
         }
-        return self.template.request(secrets | values)
+        copy = self.template.request(dict.fromkeys(secrets, "[credential]") | values)
+        headers = (f"{name}: {value}" for name, value in copy.headers.items())
+        lines = [f"{copy.method} {copy.url}", *headers, "", copy.read().decode(errors="replace")]
+        return self.template.request(secrets | values), "\n".join(lines)
 
     def read(self, response: Response) -> Answer | None:
         """Gateways report some failures with status 200."""
@@ -70,7 +79,7 @@ class Manner:
 
 async def try_out(
     client: httpx.AsyncClient, sender: Sender, connection: Connection, secrets: dict[str, str]
-) -> tuple[Manner, Answer]:
+) -> tuple[Manner, Response]:
     if not connection.template and not connection.model:
         model = await _only_model(client, sender, connection, secrets)
         connection = connection.model_copy(update={"model": model})
@@ -85,7 +94,7 @@ async def try_out(
                 manner = manner.knowing_the_path_in(response)
             if answer.reasoned or holds_reasoning(answer.text):
                 manner = replace(manner, reasoning_tokens=REASONING_TOKENS)
-            return manner, answer
+            return manner, response
         problem = response.explanation()
         if other_route and (response.status == 404 or _WRONG_ROUTE.search(response.text)):
             manner = _first_manner(connection.model_copy(update={"service": other_route}), secrets)

@@ -1,0 +1,90 @@
+"""Who operates, who signs, and who timestamps."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from semfp.files import write_atomically
+from semfp.reports import identity
+from semfp.workspace import Workspace
+from semfp.workspace.preferences import Preferences
+from semfp_gui.bridge import as_job
+from semfp_gui.widgets.basics import STRETCH, button, card, column, form, label, row
+from semfp_gui.widgets.dialogs import ask_secret, ask_text, choose_destination, choose_file
+from semfp_gui.widgets.job_bar import JobBar
+
+
+class SettingsPage(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.operator = QLineEdit(placeholderText="It goes into each audit's plan")
+        self.authority = QLineEdit(placeholderText="Optional: the address of an RFC 3161 service")
+        self.save_button = button("Save", self._save, primary=True)
+        self.show_button = button("Show", lambda: self._with_identity(identity.signing_identity))
+        self.certificate_button = button("Save its certificate…", self._save_certificate)
+        self.new_button = button("Create a new one…", self._create)
+        self.import_button = button("Use your organisation's…", self._import)
+        self.bar = JobBar()
+        preferences = card(
+            form(("Your name", self.operator), ("Timestamp authority", self.authority)),
+            label(
+                "The authority is sent one hash when you timestamp a commitment or sign a report. "
+                "With none set, none is contacted.",
+                "note",
+            ),
+            row(STRETCH, self.save_button),
+        )
+        signing = card(
+            label("The identity that signs reports", "heading"),
+            label(
+                "Give readers its certificate, or that certificate's number, by another route than "
+                "the report. Reports that an earlier identity signed stay valid.",
+                "note",
+            ),
+            row(
+                self.show_button,
+                self.certificate_button,
+                self.new_button,
+                self.import_button,
+                STRETCH,
+            ),
+        )
+        self.setLayout(column(label("Settings", "title"), preferences, signing, self.bar, STRETCH))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        saved = Preferences.of(self._workspace)
+        self.operator.setText(saved.operator)
+        self.authority.setText(saved.timestamp_authority)
+
+    def _save(self) -> None:
+        chosen = Preferences(
+            operator=self.operator.text().strip(), timestamp_authority=self.authority.text().strip()
+        )
+        job = as_job("Saving", lambda: chosen.save(self._workspace))
+        self.bar.start(job, lambda _: "Saved.", brief=True)
+
+    def _with_identity(self, get: Callable[[Workspace], identity.Identity]) -> None:
+        job = as_job("Opening the keyring", lambda: get(self._workspace))
+        self.bar.start(job, identity.Identity.describe, brief=True)
+
+    def _save_certificate(self) -> None:
+        def save(workspace: Workspace) -> identity.Identity:
+            assert out
+            signer = identity.signing_identity(workspace)
+            write_atomically(out, signer.certificate_pem.encode())
+            return signer
+
+        if out := choose_destination(self, "Save the certificate", "signer.pem"):
+            self._with_identity(save)
+
+    def _create(self) -> None:
+        if name := ask_text(self, "The name to sign reports with, from now on:"):
+            self._with_identity(lambda workspace: identity.create_identity(workspace, name))
+
+    def _import(self) -> None:
+        file = choose_file(self, "Your organisation's identity", "PKCS#12 (*.p12 *.pfx)")
+        if file and (password := ask_secret(self, "The file's password:")) is not None:
+            self._with_identity(lambda here: identity.import_identity(here, Path(file), password))

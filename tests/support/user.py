@@ -1,0 +1,80 @@
+"""Someone at the real window."""
+
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
+
+from support.programs import FILE_PASSPHRASE
+
+
+class User:
+    """Does only what a mouse and a keyboard can."""
+
+    def __init__(self, qtbot, window):
+        self._qtbot, self.window = qtbot, window
+
+    def click(self, widget, position=None):
+        assert widget.isVisible()
+        assert widget.isEnabled()
+        self._qtbot.mouseClick(widget, Qt.LeftButton, pos=position or widget.rect().center())
+
+    def type(self, field, text):
+        assert field.isVisible()
+        field.selectAll()
+        self._qtbot.keyClicks(field, str(text))
+
+    def go_to(self, page):
+        pages = self.window.navigation
+        (item,) = pages.findItems(page, Qt.MatchExactly)
+        self.click(pages.viewport(), pages.visualItemRect(item).center())
+
+    def drop(self, path):
+        dragged = QMimeData()
+        dragged.setUrls([QUrl.fromLocalFile(path)])
+        for kind in (QDragEnterEvent, QDropEvent):
+            event = kind(QPoint(400, 300), Qt.CopyAction, dragged, Qt.LeftButton, Qt.NoModifier)
+            QApplication.sendEvent(self.window, event)
+
+    def sealing(self, path):
+        return self.entering(path), self.entering(FILE_PASSPHRASE), self.entering(FILE_PASSPHRASE)
+
+    def wait_until(self, condition):
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=300_000)
+
+    def wait_for(self, bar, error=""):
+        self.wait_until(lambda: not bar.runner.busy)
+        assert error in bar.error.text() if error else not bar.error.text(), bar.error.text()
+        return bar.outcome.text()
+
+    def entering(self, text):
+        def answer(dialog):
+            field = dialog.findChild(QLineEdit)
+            field.setText(str(text))
+            self._qtbot.keyClick(field, Qt.Key_Return)
+
+        return answer
+
+    def choose_kind(self, tab):
+        self.go_to("Audits")
+        self.click(self.window.audits.new_button)
+        picker = self.window.audits.form.picker
+        tabs = picker.tabs.tabBar()
+        self.click(tabs, tabs.tabRect(picker.tabs.indexOf(getattr(picker, tab))).center())
+        return getattr(picker, tab)
+
+    def submit(self):
+        self.click(self.window.audits.form.start_button)
+        return self.window.audits.currentWidget()
+
+    def start_audit(self, file=None, url=None):
+        tab = self.choose_kind("api" if url else "local")
+        self.type(tab.url if url else tab.path.edit, url or file)
+        return self.submit()
+
+
+def yes(box):
+    box.button(QMessageBox.Yes).click()
+
+
+def no(box):
+    box.button(QMessageBox.No).click()
