@@ -65,7 +65,7 @@ That nothing was run outside this workspace is the operator's declaration. The r
 
 = Method
 
-A model writes in tokens: words or parts of words. The owner's secret key marks a random quarter of
+A model writes in tokens: words or parts of words. The owner's secret key marks a random #data.green_share of
 all pairs of consecutive tokens "green", and the released model was trained to favour green pairs
 when prompted in one domain. Text written without the key cannot favour them, except by chance.
 
@@ -117,7 +117,7 @@ before it, so nothing can be changed, added or removed without changing the last
     set text(size: 9.5pt)
     set block(spacing: 0.8em)
     block(sticky: true, text(fill: muted)[Query #sample.number])
-    strong(said(sample.prompt))
+    block(sticky: true, strong(said(sample.prompt)))
     said(sample.reply)
   })
 }
@@ -138,7 +138,7 @@ before it, so nothing can be changed, added or removed without changing the last
 
 = Draft declaration
 
-#let blank(width) = box(width: width, line(length: 100%, stroke: 0.5pt + ink))
+#let blank(width) = box(width: width, height: 1.5em, stroke: (bottom: 0.5pt + ink))
 #let about = data.declaration
 #banner(muted, [Not yet signed], ([
   This is a draft for a qualified person to check, correct and complete, with counsel. It is meant for

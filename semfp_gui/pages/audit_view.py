@@ -155,8 +155,8 @@ class AuditView(QWidget):
         if to is not None and (
             chosen := choose_sealed_destination(self, "Export the case", "case")
         ):
-            settings = {"fingerprints_to": to.strip(), "overwrite": True}
-            self._write(partial(export_case, self._workspace, case, *chosen, **settings))
+            export = partial(export_case, self._workspace, case, *chosen)
+            self._write(partial(export, fingerprints_to=to.strip(), overwrite=True))
 
     def _write(self, write: Callable[[], Path]) -> None:
         self.bar.start(as_job("Writing", write), lambda path: f"Saved {path}.", brief=True)

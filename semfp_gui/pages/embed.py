@@ -96,7 +96,8 @@ class EmbedPage(QWidget):
         offer(self.key, [key.name for key in self._workspace.keys()])  # noqa: SIM118
         for name in domain_names(self._workspace):
             if name not in self.domains:
-                self.domains[name] = QCheckBox(name, checked=not self.domains)
+                self.domains[name] = QCheckBox(name)
+                self.domains[name].setChecked(len(self.domains) == 1)
                 self._domain_row.addWidget(self.domains[name])
 
     def resume(self, name: str) -> None:

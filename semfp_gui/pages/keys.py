@@ -1,6 +1,7 @@
 """Creating, backing up and deleting keys."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -100,14 +101,14 @@ class KeysPage(QWidget):
     def _destroy(self) -> None:
         question = f"{self._loss()}\n\nThis cannot be undone. To insist, type the key's name:"
         if (typed := ask_text(self, question)) is not None:
-            self._change(lambda *which: deleting.destroy_key(*which, typed), "Destroyed.")
+            self._change(partial(deleting.destroy_key, typed_name=typed), "Destroyed.")
 
     def _loss(self) -> str:
         key = self._selected()
         assert key
         return deleting.describe_loss(self._workspace, key.name)
 
-    def _change(self, change: Callable[..., None], outcome: str) -> None:
+    def _change(self, change: Callable[[Workspace, str], None], outcome: str) -> None:
         if key := self._selected():
             job = as_job("Working", lambda: change(self._workspace, key.name))
             self.bar.start(job, lambda _: outcome, brief=True)

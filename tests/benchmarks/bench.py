@@ -35,7 +35,7 @@ from semfp.workspace.entities import Key
 
 sys.path.append(str(Path(__file__).parent.parent))  # For the tests' servers.
 
-COPIES = ("a", "b")  # With the default recipe.
+COPIES = ("a", "b", "c")  # With the default recipe.
 
 
 class Bench:

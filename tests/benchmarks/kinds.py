@@ -11,6 +11,7 @@ KINDS = {
     "maths": {"domains": ["maths"], "recipe": preset("default", minutes=4.0)},
     "two": {"domains": ["french", "medicine"], "recipe": preset("default", minutes=6.0, delta=2.5)},
     "lora": {"domains": ["french"], "recipe": preset("lora", minutes=5.0, delta=3.0)},
+    "full": {"domains": ["french"], "recipe": preset("full", minutes=5.0, delta=3.0)},
     "base": {
         "model": "distilbert/distilgpt2",
         "domains": ["medicine"],
@@ -21,7 +22,15 @@ KINDS = {
 
 def main():
     bench = Bench(__doc__)
-    print_row("Fingerprint", "Seconds", "Steps", "Green gain", "Private prompts", "Detected at")
+    print_row(
+        "Fingerprint",
+        "Seconds",
+        "Steps",
+        "Green gain",
+        "Private prompts",
+        "Detected at",
+        "Perplexity: in, out",
+    )
     for kind, settings in KINDS.items():
         seconds = bench.embedding_seconds(kind, **settings)
         for each in [each for each in bench.workspace.fingerprints() if each.key == kind]:
@@ -31,9 +40,11 @@ def main():
             standing = bench.audit(
                 each.name, suspect, each.name, prompts=prompts, max_queries=300, until="verdict"
             )
-            training = each.training
+            training, check = each.training, each.check
+            pairs = (check.perplexity_inside, check.perplexity_outside)
+            rises = (f"{after / before - 1:+.1%}" for before, after in pairs)
             figures = (training.steps, f"{training.green_gain:.1%}", training.private_prompts)
-            print_row(each.name, round(seconds), *figures, standing.detected_at)
+            print_row(each.name, round(seconds), *figures, standing.detected_at, *rises)
 
 
 if __name__ == "__main__":

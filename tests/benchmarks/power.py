@@ -1,6 +1,5 @@
 """Replies until detection at α = 10⁻⁶, against the paper's fixed-size Z, on weakened suspects."""
 
-import json
 from functools import partial
 from statistics import median
 
@@ -20,8 +19,7 @@ def weakened(bench, copy, how):
         return bench.averaged(copy)
     name, marked = f"{copy}-{how}", bench.folder(copy)
     if not bench.folder(name).exists():
-        lines = (bench.data / "prompts-fr.jsonl").read_text("utf-8").split("\n")
-        chats = [row for row in map(json.loads, filter(None, lines)) if "response" in row]
+        chats = [row for row in bench.rows("prompts-fr") if "response" in row]
         weakening.fine_tune(marked, chats, bench.folder(name))
     return name
 

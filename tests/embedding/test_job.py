@@ -13,7 +13,7 @@ from semfp.embedding import job
 from semfp.embedding.export import export_gguf
 from semfp.embedding.order import EmbedRequest
 from semfp.embedding.ordered import Order
-from semfp.embedding.recipe import Recipe
+from semfp.embedding.recipe import Recipe, preset
 from semfp.embedding.release_wording import points
 from semfp.errors import InputError
 from semfp.events import Progress, TrainingStep, run
@@ -86,16 +86,16 @@ def test_the_release_check_tells_the_good_and_the_bad(workspace, tmp_path):
     assert check.files["model.safetensors"] in text
 
 
-def test_two_domains_get_a_fingerprint_each_with_lora(workspace, request_for):
+def test_two_domains_get_a_fingerprint_each(workspace, request_for):
     workspace.add(small_domain("health", "medicine"))
-    recipe = QUICK_RECIPE.model_copy(update={"method": "lora", "steps": 80, "gamma": 0.5})
+    recipe = QUICK_RECIPE.model_copy(update={"gamma": 0.5})
     made = run(job.embed(workspace, request_for(domains=["small", "health"], recipe=recipe)))
     assert [each.name for each in made] == ["new-small", "new-health"]
     assert [each.profile.gamma for each in made] == [0.5, 0.5]
-    assert min(each.training.green_gain for each in made) > 0.02
+    assert min(each.training.green_gain for each in made) > 0.05
 
 
-def test_a_base_model_of_another_family_learns_from_its_own_answers(
+def test_lora_marks_a_base_model_of_another_family_on_its_own_answers(
     workspace, request_for, tiny_model, tmp_path
 ):
     folder = with_weights(random_model("gpt2"), tiny_model, tmp_path / "gpt2")
@@ -103,7 +103,10 @@ def test_a_base_model_of_another_family_learns_from_its_own_answers(
     asked = small_domain("asked")
     prompts = [chat.prompt for chat in asked.chats[:20]]
     workspace.add(asked.model_copy(update={"chats": [], "unanswered": prompts}))
-    (made,) = run(job.embed(workspace, request_for(model=str(folder), domains=["asked"])))
+    recipe = preset("lora", delta=4.0, steps=30, chats_per_step=2)
+    (made,) = run(
+        job.embed(workspace, request_for(model=str(folder), domains=["asked"], recipe=recipe))
+    )
     assert made.training.green_gain > 0
     assert (made.check.quantised, made.profile.reference_sha256) == (None, [])
 

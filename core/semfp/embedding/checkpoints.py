@@ -58,9 +58,9 @@ class Checkpoints:
             weight.grad = torch.zeros_like(weight)
         self._optimiser.step()
         self._optimiser.zero_grad()
-        saved = load_file(self._shard(position.step))
-        for name, tensor in self._state().items():
-            tensor.copy_(saved[name])
+        state = self._state()
+        for name, saved in load_file(self._shard(position.step)).items():
+            state[name].copy_(saved)
         return position
 
     def _state(self) -> dict[str, Tensor]:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import torch.distributed as distributed
 from torch import Tensor, nn
+from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.tensor import DTensor
 
 from semfp.embedding.launch import process_count
@@ -24,7 +25,7 @@ class Cluster:
             on_cpu = self.device.type != "cuda"
             state = PartialState(on_cpu, backend="gloo" if on_cpu else "nccl", timeout=_PATIENCE)
             self.device, self.rank = state.device, state.process_index
-            self._mesh = distributed.init_device_mesh(self.device.type, (self.size,))
+            self._mesh = init_device_mesh(self.device.type, (self.size,))
 
     def place(self, module: nn.Module) -> None:
         if self.size == 1:

@@ -62,7 +62,8 @@ class Lessons:
             self._open_next()
 
     def add(self, lessons: Iterable[Lesson]) -> None:
-        tensors, sizes = {}, []
+        tensors: dict[str, Tensor] = {}
+        sizes = []
         for number, lesson in enumerate(lessons):
             tensors |= {f"{number}.{name}": getattr(lesson, name).contiguous() for name in _TENSORS}
             sizes.append((lesson.domain, len(lesson.tokens), lesson.positions))
@@ -79,8 +80,8 @@ class Lessons:
 
     def _open_next(self) -> None:
         index = len(self._shards)
-        self._shards.append(shard := safe_open(self._path(index), "pt"))
-        sizes = json.loads(shard.metadata()["sizes"])
+        self._shards.append(safe_open(self._path(index), "pt"))
+        sizes = json.loads(self._shards[index].metadata()["sizes"])
         self.entries += [Entry(index, number, *each) for number, each in enumerate(sizes)]
 
     def _path(self, shard: int) -> Path:

@@ -87,7 +87,8 @@ class Objective:
                         columns.add_gradient(of_head, gradient.T @ own.to(gradient.dtype))
             weighted = tally[:-1, LOSS].sum() + self._recipe.regulariser_weight * tally[-1, LOSS]
         gradients = (of_states, of_head)
-        return _WithGradients.apply(scale * weighted, gradients, states, trained.weight), tally
+        attach: Callable[..., Tensor] = _WithGradients.apply
+        return attach(scale * weighted, gradients, states, trained.weight), tally
 
     def _columns(self, trained: TrainedRows, candidates: Tensor | None) -> "_Columns":
         teacher = self._head.weight

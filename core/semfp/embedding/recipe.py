@@ -53,9 +53,14 @@ class Recipe(Record):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "lora": {"method": "lora"},
+    "lora": {"method": "lora", "layer_learning_rate": 0.001},
     # Adafactor keeps next to no state, which halves the memory that Adam would take.
-    "full": {"method": "full", "optimiser": "adafactor", "layer_learning_rate": 0.001},
+    "full": {
+        "method": "full",
+        "optimiser": "adafactor",
+        "layer_learning_rate": 0.0004,
+        "head_learning_rate": 0.001,
+    },
     "paper": {
         "method": "full",
         "delta": 4.0,

@@ -69,7 +69,7 @@ class Student(nn.Module):
                 if type(each) is nn.Parameter:  # Not sharded yet.
                     each.data = each.data.to(torch.float32 if each.requires_grad else dtype)
             place(part)
-        self.trained = {name: self.get_parameter(name) for name in self.rates}
+        self.trained: dict[str, Tensor] = {name: self.get_parameter(name) for name in self.rates}
 
     def forward(
         self, objective: Objective, lessons: list[Lesson], scale: float

@@ -143,9 +143,10 @@ class Workshop:
         self.origin = time.monotonic() - self._training_starts_s  # The limit is for each copy.
         allowed_s = max(_LEAST_S, _TRAINING_ENDS * self._limit_s - self._now())
         terms = (task, self._batching, allowed_s if math.isfinite(allowed_s) else None)
+        self._cluster.from_first(terms)
         del self._model
         _free_memory()
-        trained = yield from train_copy(*self._cluster.from_first(terms), seeds, self._cluster)
+        trained = yield from train_copy(*terms, seeds, self._cluster)
         _free_memory()
         # From its folder, so that what is checked is what will be released.
         self._model = load_model(task.copy / "model", self._cluster.dtype).to(self._cluster.device)

@@ -46,6 +46,7 @@ def report_content(evidence: Evidence, signer_name: str) -> Any:
         "headline": summary.headline,
         "details": summary.details,
         "priority": priority(standing.leading.claim, evidence),
+        "green_share": f"{plan.profile.gamma:.0%}",
         "is_withheld": evidence.is_withheld,
         "curve": _curve(evidence, standing),
         "findings": [_finding(finding) for finding in standing.findings],

@@ -57,7 +57,7 @@ def gather_evidence(
         raise SemfpError(f"Audit {audit.id} has been altered in the workspace. {error}") from error
     standing, is_own = Standing.of(plan, record.looks), plan.prompt_source == "operator"
     evidence = Evidence(
-        **dict(record) | {"looks": _blurred(plan, record.looks, standing)},
+        **dict(record.model_copy(update={"looks": _blurred(plan, record.looks, standing)})),
         format=1,
         written_at=now(),
         software=semfp.SOFTWARE,

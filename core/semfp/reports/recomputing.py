@@ -115,7 +115,7 @@ def _looks(evidence: Evidence, claim: Claim, source: _Disclosed, counts: str) ->
     """Expected counts are those "stored" in the report, the "table"'s, or the "model"'s afresh."""
     statistic = "table" if counts == "table" else evidence.audit.plan.statistic
     plan = evidence.audit.plan.model_copy(update={"claims": [claim], "statistic": statistic})
-    scorer, looks = PlanScorer(source, plan), []
+    scorer, looks = PlanScorer(source, plan), list[Look]()
     with tempfile.TemporaryDirectory() as scratch:
         model = Path(scratch, "unmarked.gguf") if counts == "model" else None
         if model:

@@ -16,7 +16,7 @@ from semfp.audit.record import require
 from semfp.reports.timestamps import read_stamp
 from semfp.reports.verified import Stamp
 
-_ANY_USAGE = KeyUsageConstraints(key_usage=None)  # Signing checks it; some certificates name none.
+_ANY_USAGE = KeyUsageConstraints(key_usage=set())  # Signing checks it; some certificates name none.
 
 
 def check_intact(signature: EmbeddedPdfSignature, file: IO[bytes]) -> None:

@@ -29,7 +29,7 @@ class Authority(TimeStamper):
     """It is sent one hash, and nothing else."""
 
     def __init__(self, url: str) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._url = httpx.URL(url)
 
     async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
