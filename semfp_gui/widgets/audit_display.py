@@ -45,6 +45,7 @@ class AuditDisplay(QWidget):
 
         self.headline = label(role="heading")
         self.details = named("About the verdict", QPlainTextEdit(readOnly=True))
+        self.details.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.details.setStyleSheet("QPlainTextEdit { background: transparent; border: none; }")
         self.details.document().setDocumentMargin(0)
         self.details.document().documentLayout().documentSizeChanged.connect(self._fit_details)

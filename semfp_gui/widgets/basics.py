@@ -104,6 +104,7 @@ def card(*items: Item) -> QFrame:
 def form(*fields: tuple[str, QWidget]) -> QFormLayout:
     layout = QFormLayout()
     layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(8)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, field in fields:
         field.setAccessibleName(name)

@@ -103,7 +103,7 @@ class ZPlot(QWidget):
 def trial_plot(curves: dict[str, list[float]]) -> QWidget:
     """A release check's short audits."""
     plot = _plot("Replies", "Score (Z)")
-    plot.setMinimumHeight(280)
+    plot.setFixedHeight(320)
     plot.getPlotItem().legend.setColumnCount(3)
     pens = {
         "Marked": (theme.SIGNAL, Qt.PenStyle.SolidLine),

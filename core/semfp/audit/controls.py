@@ -67,7 +67,7 @@ def run_control(
             exported = yield from export_gguf(
                 Path(fingerprint.marked_folder), "Q8_0", Path(scratch, "released.gguf"), control
             )
-            suspect = GgufFile(exported.path, label=f"The released model ({fingerprint.name})")
+            suspect = GgufFile(exported.path, label="The released model")
 
         yield Progress("Checking the model")
         record = suspect.describe(control)

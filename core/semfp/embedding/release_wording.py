@@ -110,5 +110,5 @@ def _perplexity(where: str, figures: tuple[float, float], most_rise: float) -> P
     return Point(
         after / before - 1 <= most_rise,
         f"Perplexity {where} went from {before:.2f} to {after:.2f} ({after / before - 1:+.1%}; "
-        f"up to {most_rise:+.0%} is usual).",
+        f"the aim is {most_rise:+.0%} at most).",
     )
