@@ -38,9 +38,14 @@ def test_audit_prompts_are_many_and_not_in_the_training_text(name):
 
 def test_a_file_and_a_data_set_of_the_same_chats_give_the_same_domain(workspace, tmp_path):
     rows = [{"question": c.prompt, "answer": c.response} for c in MEDICINE.chats[:90]]
+    spaced = [{name: text.replace(" ", "\xa0") for name, text in row.items()} for row in rows]
     (tmp_path / "set").mkdir()
     file = write_lines(tmp_path / "set" / "train.jsonl", rows)
-    from_file = run(add_domain(workspace, DomainRequest(name="File", text=[file])))
+    from_file = run(
+        add_domain(
+            workspace, DomainRequest(name="File", text=[write_lines(tmp_path / "a.jsonl", spaced)])
+        )
+    )
     from_set = run(add_domain(workspace, DomainRequest(name="set", data_set=str(file.parent))))
     assert (len(from_file.chats), len(from_file.prompts)) == (60, 30)
     assert not {chat.prompt for chat in from_file.chats} & set(from_file.prompts)

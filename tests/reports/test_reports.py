@@ -32,6 +32,7 @@ def test_page_one_has_the_finding_and_its_limits(report_of, world):
     sections = "Controls.*Method.*Provenance timeline.*Custody record.*exchanges.*Draft declaration"
     assert re.search(f"{sections}.*902.*Compliance desk", text_of(report))
     assert "Total document signed" in output_of("pdfsig", "-nocert", report)
+    assert not re.search(rb"%%EOF.", report.read_bytes())  # PDF/A needs a line end there.
     assert re.search(r"PDF version: +1\.7", output_of("pdfinfo", report))
     texts = [stored.reply.text for stored in evidence_in(report).replies]
     assert texts == world.replies["north"][: len(texts)]

@@ -13,6 +13,7 @@ from semfp.lists.columns import Row
 from semfp.lists.data_sets import data_set_rows
 from semfp.lists.prompts import MAX_PROMPT_CHARACTERS, read_prompts
 from semfp.lists.rows import read_rows
+from semfp.watermark.reading import normalised
 from semfp.workspace import Workspace
 
 LEAST_TEXTS = 40
@@ -40,7 +41,8 @@ def add_domain(workspace: Workspace, request: DomainRequest) -> Job[Domain]:
     rows = [row for path in request.text for row in read_rows(path, "response")]
     if request.data_set:
         rows += data_set_rows(request.data_set, request.most_rows)
-    prompts = list(dict.fromkeys(read_prompts(request.prompts))) if request.prompts else []
+    listed = read_prompts(request.prompts) if request.prompts else []
+    prompts = list(dict.fromkeys(map(normalised, listed)))
     if not rows:
         rows, prompts = [(prompt, "") for prompt in prompts], []
     chats = _distinct(rows)
@@ -77,8 +79,10 @@ def describe_domain(domain: Domain) -> str:
 
 
 def _distinct(rows: list[Row]) -> list[Chat]:
-    """In an order that does not depend on the file's. Training reads only a long text's start."""
-    trimmed = {tuple(text.strip()[:MAX_PROMPT_CHARACTERS] for text in row) for row in rows}
+    """Spelled as replies are when scored, and in an order that does not depend on the file's."""
+    trimmed = {
+        tuple(normalised(text).strip()[:MAX_PROMPT_CHARACTERS] for text in row) for row in rows
+    }
     chats = [Chat(prompt=prompt, response=response) for prompt, response in sorted(trimmed)]
     return random.Random(0).sample(chats, len(chats))
 

@@ -62,7 +62,8 @@ def write_report(
 
 
 def sign(pages: bytes, evidence: Evidence, identity: Identity, authority: str = "") -> bytes:
-    document = IncrementalPdfFileWriter(BytesIO(pages))
+    # PDF/A wants each object on a new line, and Typst does not end its last.
+    document = IncrementalPdfFileWriter(BytesIO(pages + b"\n"))
     _attach(document, evidence.stored().encode())
     container = bytes.fromhex(identity.pkcs12_hex)
     settings = PdfSignatureMetadata(

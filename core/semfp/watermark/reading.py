@@ -35,7 +35,7 @@ def answer_text(reply: str) -> str:
     A template may have supplied the opening tag, and a length cap may have cut the closing one.
     """
     answer = _THINKING_STARTS.split(_THINKING_ENDS.split(reply)[-1])[0]
-    return _normalised(answer.strip()[:MAX_SCORED_CHARACTERS])
+    return normalised(answer.strip()[:MAX_SCORED_CHARACTERS])
 
 
 def holds_reasoning(reply: str) -> bool:
@@ -45,7 +45,7 @@ def holds_reasoning(reply: str) -> bool:
 def read_replies(
     tokenizer: OwnerTokenizer, prompts: list[str], replies: list[str]
 ) -> list[Reading]:
-    prompts = [_normalised(prompt.strip()) for prompt in prompts]
+    prompts = [normalised(prompt.strip()) for prompt in prompts]
     # A completion endpoint may repeat the prompt before its answer.
     texts = [
         answer_text(reply).removeprefix(prompt).lstrip()
@@ -72,6 +72,6 @@ def _reading(
     return Reading(text, tokens, pairs, eligible, eligible & fresh)
 
 
-def _normalised(text: str) -> str:
+def normalised(text: str) -> str:
     # Web pages and word processors turn spaces into no-break ones, which tokenise differently.
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\xa0", " "))
