@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves either the old content or the new."""
+"""Reading files within limits, and writing so that a crash leaves the old content or the new."""
 
 import os
 import tempfile
@@ -50,6 +50,17 @@ def exclusively(lock_file: Path, if_busy: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def read_at_most(path: Path, most_bytes: int) -> bytes:
+    try:
+        with path.expanduser().open("rb") as file:
+            content = file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(content) > most_bytes:
+        raise InputError(f"{path.name} is larger than {most_bytes // 10**6} MB.")
+    return content
 
 
 def prepare_output(path: Path, *, overwrite: bool = False) -> Path:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -8,14 +9,9 @@ from support.killing import kill_and_resume
 from support.programs import semfp
 
 
-def test_the_whole_job(tiny_model, tmp_path, monkeypatch):
-    monkeypatch.setenv("SEMFP_HOME", str(tmp_path / "home"))
+def test_from_audit_to_verified_report(workspace, world, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    semfp("key", "new", "mine")
-    model = ("--model", tiny_model, "--domain", "french", "--out", "marked", "--minutes", 0.3)
-    assert "Training" in semfp("embed", "v1", "--key", "mine", *model).stderr
-    semfp("export-gguf", "marked", "--quant", "Q4_0", "--out", "marked.gguf")
-    result = json.loads(semfp("audit", "v1", "--gguf", "marked.gguf", "--json").stdout)
+    result = json.loads(semfp("audit", "north", "--gguf", world.files["north"], "--json").stdout)
     assert result["verdict"] == "detected"
     assert 1 <= result["detected_at"] <= result["queries"] < result["scored_pairs"]
     assert min(result["z"], result["paper_z"], result["tokens"], -result["log10_p"]) > 0
@@ -41,6 +37,8 @@ def test_the_whole_job(tiny_model, tmp_path, monkeypatch):
         ("audit north --service telex", "Choose from: openai"),
         ("report 123 --out absent.pdf", "no audit"),
         ("verify absent.pdf", "Cannot read"),
+        ("register release north --date 01/02/2026", "year-month-day"),
+        ("key delete owner --destroy yes", "north, south, west"),
     ],
 )
 def test_bad_input_exits_with_2(workspace, arguments, cause):
@@ -81,6 +79,12 @@ def test_a_transcript_can_be_audited(workspace, world, tmp_path):
     (path := tmp_path / "replies.json").write_text(json.dumps(world.replies["north"]))
     result = json.loads(semfp("audit", "north", "--transcript", path, "--json").stdout)
     assert result["verdict"] == "detected"
+
+
+def test_a_model_is_checked_before_and_after_marking(workspace, tiny_model):
+    said = semfp("preflight", "--model", tiny_model, "--domain", "Maths").stdout
+    assert re.search(r"maths: \d\.\d bits.*\nEstimate on \w+: up to", said)
+    assert "detected at reply" in semfp("release-check", "north").stdout
 
 
 def test_planning_and_controls(workspace, world):

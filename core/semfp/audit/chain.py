@@ -1,6 +1,7 @@
 """An audit's custody record: each event names the hash of the one before it."""
 
 import platform
+import sqlite3
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -8,7 +9,7 @@ from typing import Literal
 
 import semfp
 from semfp.audit.plan import Plan
-from semfp.records import OutsideText, Record, Sha256
+from semfp.records import OutsideText, Record, Sha256, now, sha256
 
 START = "0" * 64  # What stands before the first link.
 _LIBRARIES = ("llama-cpp-python", "transformers", "httpx", "tokenizers", "numpy", "cryptography")
@@ -41,3 +42,34 @@ def software_versions() -> str:
         with suppress(metadata.PackageNotFoundError):
             versions.append(f"{name} {metadata.version(name)}")
     return ", ".join(versions)
+
+
+def append_link(
+    connection: sqlite3.Connection,
+    audit_id: str,
+    kind: Kind,
+    number: int = 0,
+    *,
+    facts: dict[str, str] | None = None,
+    content: str | None = None,
+    error: str | None = None,
+) -> None:
+    """In the same transaction as the event, so that neither exists without the other."""
+    query = "SELECT position, sha256 FROM links WHERE audit = ? ORDER BY position DESC LIMIT 1"
+    position, previous = connection.execute(query, (audit_id,)).fetchone() or (0, START)
+    link = Link(
+        previous=previous,
+        at=now(),
+        kind=kind,
+        number=number,
+        facts=facts or {},
+        content_sha256=content if error is None else sha256(error.encode()),
+    )
+    insert_link(connection, audit_id, position + 1, link, error)
+
+
+def insert_link(
+    connection: sqlite3.Connection, audit_id: str, position: int, link: Link, error: str | None
+) -> None:
+    row = (audit_id, position, link.digest(), link.stored(), error)
+    connection.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?)", row)

@@ -1,7 +1,6 @@
 """Audits in the workspace's database."""
 
 import os
-import sqlite3
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from typing import Literal
@@ -9,7 +8,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import Field
 
-from semfp.audit.chain import START, Kind, Link, sealing_facts, software_versions
+from semfp.audit.chain import Link, append_link, insert_link, sealing_facts, software_versions
 from semfp.audit.expected import pack_expected
 from semfp.audit.looks import Look
 from semfp.audit.plan import Plan, Until
@@ -17,7 +16,7 @@ from semfp.audit.spend_cap import SpendCap
 from semfp.audit.standing import Standing, Verdict
 from semfp.errors import InputError
 from semfp.files import exclusively
-from semfp.records import OutsideText, Record, now, sha256, well_formed
+from semfp.records import OutsideText, Record, now, well_formed
 from semfp.suspects.interface import Reply, SuspectRecord
 from semfp.watermark.table import PairAmounts
 from semfp.workspace import Workspace
@@ -112,7 +111,7 @@ class AuditStore:
                 "INSERT INTO audits VALUES (?, ?, ?, ?)",
                 (plan.id, suspect_identity, plan.stored(), Status().stored()),
             )
-            _append(connection, plan.id, "sealed", facts=sealing_facts(plan))
+            append_link(connection, plan.id, "sealed", facts=sealing_facts(plan))
         return plan
 
     def case_named(self, typed: str) -> str:
@@ -154,7 +153,7 @@ class AuditStore:
         facts = run.terms() | found | {"software": software_versions()}
         with self._database.writing() as connection:
             connection.execute(_SET_STATUS, (status.stored(), audit_id))
-            _append(connection, audit_id, "started", facts=facts)
+            append_link(connection, audit_id, "started", facts=facts)
         return Audit(plan=audit.plan, status=status)
 
     def end_run(self, audit_id: str, state: State, problem: str = "") -> None:
@@ -164,19 +163,19 @@ class AuditStore:
         with self._database.writing() as connection:
             connection.execute(_SET_STATUS, (status.stored(), audit_id))
             if state == "failed":
-                _append(connection, audit_id, "error", error=problem)
+                append_link(connection, audit_id, "error", error=problem)
             facts = {"state": state, "scored": str(status.queries)}
-            _append(connection, audit_id, "ended", facts=facts)
+            append_link(connection, audit_id, "ended", facts=facts)
 
     def add_reply(self, audit_id: str, reply: Reply) -> None:
         stored = StoredReply(received_at=now(), reply=reply)
         with self._database.writing() as connection:
             connection.execute(_ADD_REPLY, (audit_id, reply.number, stored.stored()))
-            _append(connection, audit_id, "reply", reply.number, content=stored.digest())
+            append_link(connection, audit_id, "reply", reply.number, content=stored.digest())
 
     def add_error(self, audit_id: str, number: int, error: str) -> None:
         with self._database.writing() as connection:
-            _append(connection, audit_id, "error", number, error=well_formed(error))
+            append_link(connection, audit_id, "error", number, error=well_formed(error))
 
     def chain(self, audit_id: str) -> list[Link]:
         with self._database.reading() as connection:
@@ -205,9 +204,7 @@ class AuditStore:
             connection.execute("INSERT OR REPLACE INTO audits VALUES (?, ?, ?, ?)", row)
             for position, link in enumerate(chain, 1):
                 error = next(texts) if link.kind == "error" else None
-                connection.execute(
-                    _ADD_LINK, (plan.id, position, link.digest(), link.stored(), error)
-                )
+                insert_link(connection, plan.id, position, link, error)
             connection.executemany(
                 _ADD_REPLY, ((plan.id, each.reply.number, each.stored()) for each in replies)
             )
@@ -220,7 +217,7 @@ class AuditStore:
         with self._database.writing() as connection:
             query = "DELETE FROM replies WHERE audit = ? AND number = ?"
             if connection.execute(query, (audit_id, number)).rowcount:
-                _append(connection, audit_id, "withdrawn", number)
+                append_link(connection, audit_id, "withdrawn", number)
 
     def replies(self, audit_id: str) -> list[StoredReply]:
         with self._database.reading() as connection:
@@ -272,28 +269,3 @@ class AuditStore:
 _SET_STATUS = "UPDATE audits SET status = ? WHERE id = ?"
 _ADD_REPLY = "INSERT INTO replies VALUES (?, ?, ?)"
 _ADD_LOOK = "INSERT INTO looks VALUES (?, ?, ?, ?)"
-_ADD_LINK = "INSERT INTO links VALUES (?, ?, ?, ?, ?)"
-
-
-def _append(
-    connection: sqlite3.Connection,
-    audit_id: str,
-    kind: Kind,
-    number: int = 0,
-    *,
-    facts: dict[str, str] | None = None,
-    content: str | None = None,
-    error: str | None = None,
-) -> None:
-    """In the same transaction as the event, so that neither exists without the other."""
-    query = "SELECT position, sha256 FROM links WHERE audit = ? ORDER BY position DESC LIMIT 1"
-    position, previous = connection.execute(query, (audit_id,)).fetchone() or (0, START)
-    link = Link(
-        previous=previous,
-        at=now(),
-        kind=kind,
-        number=number,
-        facts=facts or {},
-        content_sha256=content if error is None else sha256(error.encode()),
-    )
-    connection.execute(_ADD_LINK, (audit_id, position + 1, link.digest(), link.stored(), error))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from semfp.errors import InputError
+from semfp.files import read_at_most
 
 MAX_FILE_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 300_000_000
@@ -25,13 +26,7 @@ _UNREADABLE = {
 
 
 def read_bytes(path: Path) -> bytes:
-    try:
-        with path.expanduser().open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{path.name} is larger than {MAX_FILE_BYTES // 10**6} MB.")
+    content = read_at_most(path, MAX_FILE_BYTES)
     if kind := _UNREADABLE.get(content[:4]):
         raise InputError(f"{path.name} is {kind}. Save it as .xlsx, CSV or plain text.")
     return content

@@ -6,26 +6,16 @@ from pathlib import Path
 from asn1crypto import pem, x509
 
 from semfp.errors import InputError
+from semfp.files import read_at_most
 
-_MAX_BYTES = 2_000_000
-
-
-def read_small_file(path: Path) -> bytes:
-    try:
-        with path.expanduser().open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(content) > _MAX_BYTES:
-        raise InputError(f"{path.name} is too large to be a certificate.")
-    return content
+MAX_CERTIFICATE_BYTES = 2_000_000
 
 
 def read_certificates(paths: Iterable[Path]) -> list[x509.Certificate]:
     """From PEM or DER files."""
     found = []
     for path in paths:
-        content = read_small_file(path).removeprefix(b"\xef\xbb\xbf")
+        content = read_at_most(path, MAX_CERTIFICATE_BYTES).removeprefix(b"\xef\xbb\xbf")
         try:
             blocks = pem.unarmor(content, multiple=True) if pem.detect(content) else None
             for encoded in [each for _, _, each in blocks] if blocks else [content]:

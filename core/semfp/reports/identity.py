@@ -10,9 +10,10 @@ from cryptography.hazmat.primitives.serialization import pkcs12
 from pydantic import Field
 
 from semfp.errors import InputError, PassphraseError
+from semfp.files import read_at_most
 from semfp.keys.secret_store import SecretReference
 from semfp.records import Record, Sha256
-from semfp.reports.certificates import name_of, read_small_file
+from semfp.reports.certificates import MAX_CERTIFICATE_BYTES, name_of
 from semfp.workspace import Workspace
 
 _SETTING = "signing identity"
@@ -62,7 +63,7 @@ def create_identity(workspace: Workspace, name: str) -> Identity:
 def import_identity(workspace: Workspace, path: Path, password: str) -> Identity:
     try:
         key, certificate, issuers = pkcs12.load_key_and_certificates(
-            read_small_file(path), password.encode() or None
+            read_at_most(path, MAX_CERTIFICATE_BYTES), password.encode() or None
         )
     except ValueError:
         raise PassphraseError(

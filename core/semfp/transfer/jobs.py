@@ -7,10 +7,10 @@ from pydantic import Field
 
 from semfp.child import Child
 from semfp.control import Control
-from semfp.embedding.job import carry_out
 from semfp.embedding.launch import is_follower
 from semfp.embedding.order import EmbedRequest, make_order, require_empty, seeds_for
 from semfp.embedding.ordered import Order
+from semfp.embedding.stages import carry_out
 from semfp.errors import InputError
 from semfp.events import Job
 from semfp.files import prepare_output

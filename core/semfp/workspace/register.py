@@ -10,7 +10,7 @@ from pydantic import Field
 from semfp.control import Control
 from semfp.errors import InputError
 from semfp.events import Job, Progress
-from semfp.files import prepare_output, write_atomically
+from semfp.files import prepare_output, read_at_most, write_atomically
 from semfp.records import OutsideText, Record, Sha256, file_sha256, now
 from semfp.workspace.entities import Fingerprint
 from semfp.workspace.workspace import Workspace
@@ -115,9 +115,8 @@ class Register:
     def attach(self, fingerprint: Fingerprint, paths: Sequence[Path]) -> Entry:
         files = []
         for path in (file for each in paths for file in _files_in(each.expanduser())):
-            if path.stat().st_size > MAX_ATTACHMENT_BYTES:
-                raise InputError(f"{path.name} is over {MAX_ATTACHMENT_BYTES // 10**6} MB.")
-            files.append(File(name=path.name, sha256=self._workspace.put_blob(path.read_bytes())))
+            digest = self._workspace.put_blob(read_at_most(path, MAX_ATTACHMENT_BYTES))
+            files.append(File(name=path.name, sha256=digest))
         return self.note(fingerprint, "attached", {}, files)
 
     def save_attachments(self, commitment: str, folder: Path) -> list[Path]:
