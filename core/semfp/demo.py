@@ -16,7 +16,6 @@ from semfp.embedding.job import embed
 from semfp.embedding.order import EmbedRequest
 from semfp.embedding.recipe import Recipe
 from semfp.events import Job, Step
-from semfp.reports.writer import write_report
 from semfp.suspects.local.gguf_file import GgufFile
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Key
@@ -94,6 +93,8 @@ def run_demo(
     )
 
     yield next(steps)
+    from semfp.reports.writer import write_report  # Too slow to import as the window opens.
+
     report = yield from write_report(workspace, marked.plan.id, folder / "report.pdf")
     first, second = (
         summarise(AuditStore(workspace).audit(each.plan.id), each).headline

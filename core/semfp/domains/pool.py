@@ -16,7 +16,7 @@ from semfp.suspects.interface import Query, Reply, Suspect
 from semfp.watermark.profile import RequestSettings
 
 POOL_SIZE = 1000
-WRITING = RequestSettings(max_tokens=200, temperature_percent=100)
+WRITING = RequestSettings(max_tokens=200, temperature_percent=80)
 _ROUNDS = (16, 64, 64, 64, 64, 64)  # Requests in each. The first is a trial.
 _LEAST_YIELD = 2  # Usable prompts for each request, below which a writer is given up on.
 _EXAMPLES = 6
@@ -62,6 +62,8 @@ def connected_writer(model: Suspect, control: Control) -> Writer:
 
 def _request(domain: Domain) -> str:
     short = sorted(random.sample(domain.prompts, min(2 * _EXAMPLES, len(domain.prompts))), key=len)
+    if random.random() < 0.5:  # Small models follow this better, and larger ones the other.
+        return f'List 10 other questions that someone who asked "{short[1]}" might also ask.'
     examples = "\n".join(f"- {' '.join(each.split())}" for each in short[:_EXAMPLES])
     return (
         f"People asked an assistant these things:\n\n{examples}\n\nWrite ten new questions of the "

@@ -35,6 +35,7 @@ class Forecast(Record):
     free_memory_bytes: int
     disk_bytes: int
     seconds: float
+    check_seconds: float  # Of those, for each copy's release check once it has sampled.
 
     def describe(self) -> list[str]:
         checkpointing = ", with gradient checkpointing" if self.recompute else ""

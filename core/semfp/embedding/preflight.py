@@ -16,7 +16,8 @@ from semfp.embedding.teacher import Teacher
 
 SAMPLE_CHATS = 12
 _TRAINING_OVERHEAD = 1.2  # Losses and the optimiser, over the matrix products alone.
-_CHECK_TOKENS = 90_000  # What a release check costs, in tokens that the teacher could have read.
+# What a release check costs for each domain, in tokens that the teacher could have read.
+_SAMPLING_TOKENS, _SCORING_TOKENS = 80_000, 130_000
 
 
 def forecast(
@@ -42,7 +43,8 @@ def forecast(
     inside = sum(len(domain.chats) + len(domain.unanswered) for domain in domains)
     read = each_chat * (inside + len({c for domain in domains for c in domain.general_chats}))
     taught = each_chat * recipe.chats_per_step * recipe.most_steps(inside) / machine.processes
-    each_copy = _TRAINING_OVERHEAD * shape.step_cost(recipe) * taught + _CHECK_TOKENS * len(domains)
+    each_copy = _TRAINING_OVERHEAD * shape.step_cost(recipe) * taught
+    each_copy += (_SAMPLING_TOKENS + _SCORING_TOKENS) * len(domains)
     return Forecast(
         domains=found,
         target=recipe.target_strength,
@@ -52,6 +54,7 @@ def forecast(
         memory_bytes=peak_bytes(shape, recipe, machine, batching),
         free_memory_bytes=machine.free_bytes,
         disk_bytes=disk_bytes(shape, recipe, machine, round(read), copies),
+        check_seconds=each_token_s * _SCORING_TOKENS * len(domains),
         seconds=min(
             each_token_s * (read + copies * each_copy), 60 * copies * (recipe.minutes or math.inf)
         ),

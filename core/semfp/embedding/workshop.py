@@ -34,8 +34,9 @@ from semfp.suspects.local.sampling import Draft
 from semfp.suspects.local.torch_sampler import write_drafts
 from semfp.watermark.profile import RequestSettings
 
-# Shares of a time limit, at which each stage ends. The parent's own work takes the rest.
-_POOL_ENDS, _STUDY_ENDS, _TRAINING_ENDS, _SAMPLING_ENDS = 0.1, 0.36, 0.66, 0.8
+# Where each stage ends, as shares of what a time limit leaves once scoring has been allowed for.
+_POOL_ENDS, _STUDY_ENDS, _TRAINING_ENDS, _SAMPLING_ENDS = 0.12, 0.44, 0.82, 0.98
+_MOST_FOR_SCORING = 0.4
 _LEAST_S = 2.0  # For a stage, however late it starts.
 _LEAST_CHATS = 8  # Of each kind.
 _REPLIES_AT_ONCE = 64
@@ -73,9 +74,11 @@ class Workshop:
     def forecast(self, domains: list[Domain], copies: int, temperature: float) -> Job[Forecast]:
         yield Progress("Checking that the domain can carry a mark")
         teacher = Teacher(self._model, self._recipe)
-        return forecast(
+        found = forecast(
             teacher, self._encoder, domains, self._recipe, copies, temperature, self._fit
         )
+        self._limit_s -= min(found.check_seconds, _MOST_FOR_SCORING * self._limit_s)
+        return found
 
     def write_prompts(self, requests: list[str]) -> Job[list[str]]:
         if self._now() > _POOL_ENDS * self._limit_s:
