@@ -11,7 +11,6 @@ KINDS = {
     "maths": {"domains": ["maths"], "recipe": preset("default", minutes=4.0)},
     "two": {"domains": ["french", "medicine"], "recipe": preset("default", minutes=6.0, delta=2.5)},
     "lora": {"domains": ["french"], "recipe": preset("lora", minutes=5.0, delta=3.0)},
-    "full": {"domains": ["french"], "recipe": preset("full", minutes=5.0, delta=3.0)},
     "base": {
         "model": "distilbert/distilgpt2",
         "domains": ["medicine"],

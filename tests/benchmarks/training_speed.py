@@ -55,7 +55,7 @@ class Setting:
             words = Tokenizer(WordLevel({str(each): each for each in range(size)}, "0"))
             self.tokenizer = OwnerTokenizer(words.to_str().encode())
             self.inside, self.outside = (
-                [Example(dice.sample(range(size), dice.randint(256, 512)), 32) for _ in range(32)]
+                [Example(dice.sample(range(size), dice.randint(256, 512)), 32) for _ in range(48)]
                 for _ in range(2)
             )
         else:
@@ -105,19 +105,23 @@ def plain(setting, name, steps):
     return figures | {"strength": trainer.strength(setting.inside[:HELD_OUT])}
 
 
-def own(setting, name, steps, chats):
+def own(setting, name, steps, chats, delta=None):
     """The teacher's reading is timed too. The paper's preset is cut to the plain one's batch."""
     size = {"chats_per_step": INSIDE + OUTSIDE} if name == "paper" else {}
-    recipe, cluster = preset(name, steps=steps, target_strength=0.0, **size), setting.cluster
+    recipe, cluster = (
+        preset(name, steps=steps, delta=delta, target_strength=0.0, **size),
+        setting.cluster,
+    )
     machine, model = Machine.now(cluster.device, cluster.dtype, 1), setting.model()
     shape = Shape.of(model)
     batching = choose_batching(shape, recipe, machine, None)
     with tempfile.TemporaryDirectory() as folder:
         lessons, model = Lessons(Path(folder, "lessons")), model.to(cluster.device, cluster.dtype)
         started, teacher = setting.now(), Teacher(model, recipe)
-        for kind, examples in ((0, setting.inside), (ELSEWHERE, setting.outside)):
+        for kind, examples in ((0, setting.inside[HELD_OUT:]), (ELSEWHERE, setting.outside)):
             lessons.add(teacher.read(each, kind) for each in examples[:chats])
         reading = setting.now() - started
+        held_out = [teacher.read(each, 0) for each in setting.inside[:HELD_OUT]]
         del teacher, model
         torch.cuda.empty_cache()
         parts = (setting.tokenizer, [COLOURING], lessons, recipe, cluster, batching)
@@ -126,12 +130,14 @@ def own(setting, name, steps, chats):
         while at.done < 1:
             at, _ = loop.step(at)
         training += setting.now()
-    each_token = reading / sum(each.positions for each in lessons.entries)
+        each_token = reading / sum(each.positions for each in lessons.entries)
+        lessons.add(held_out)  # Those that the plain formulation is measured on.
+        strength = loop.strengths(lessons.entries[-HELD_OUT:])[0]
     return {
         "seconds": reading + training,
         "tokens_a_second": 1 / (at.seconds / at.tokens + each_token),  # As if read only once.
         "tokens_a_second_once_read": at.tokens / at.seconds,
-        "strength": at.strengths[0],
+        "strength": strength,
         "estimated_bytes": peak_bytes(shape, recipe, machine, batching),
     }
 
@@ -178,9 +184,9 @@ def main():
             measured(arguments.shape, name, RATE_STEPS * (5 if name == "default" else 1), 16)
         if not arguments.shape:  # Random weights have no strength to race for.
             goal = measured("", "plain, tuned", RACE_STEPS)["strength"]
-            steps = 25
-            while measured("", "default", steps, 2 * steps)["strength"] < goal and steps < 400:
-                steps *= 2
+            for steps in (80, 120, 200, 400):  # At the same δ.
+                if measured("", "default", steps, steps, 4.0)["strength"] >= goal:
+                    break
 
 
 if __name__ == "__main__":

@@ -82,11 +82,11 @@ class Loop:
         return self._after_step(at, int(tally[:, POSITIONS].sum()), started), tally
 
     @torch.no_grad()
-    def strengths(self) -> list[float]:
+    def strengths(self, entries: list[Entry] | None = None) -> list[float]:
         """In each domain, the share of green tokens that held-out text has gained."""
         held_out = self._syllabus.held_out
-        entries = [each for kind in held_out if kind != ELSEWHERE for each in held_out[kind]]
-        tally = self._pass_over(entries)[:-1]
+        own = [each for kind in held_out if kind != ELSEWHERE for each in held_out[kind]]
+        tally = self._pass_over(entries or own)[:-1]
         strengths: list[float] = (tally[:, GREEN_GAIN] / tally[:, POSITIONS]).tolist()
         return strengths
 
