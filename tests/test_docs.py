@@ -61,8 +61,8 @@ def test_the_vectors_follow_from_the_page_and_from_the_app():
 @pytest.mark.parametrize(
     ("model", "statistic", "replies", "verdict"),
     [
-        ("north", "table", 8, "detected"),
-        ("north", "model", 8, "detected"),
+        ("north", "table", 14, "detected"),
+        ("north", "model", 14, "detected"),
         ("unmarked", "model", 60, "not_detected"),
         ("unmarked", "table", 1, "inconclusive"),
     ],

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from semfp.audit import looks
@@ -111,6 +114,8 @@ def test_a_full_disk_is_a_clear_stop_that_resumes(workspace, world, store):
             with workspace.database.reading() as connection:  # The audit's own connection.
                 connection.execute("PRAGMA max_page_count = 1")
 
+    with closing(sqlite3.connect(workspace.database.path)) as connection:
+        connection.execute("VACUUM")  # Free pages would be room to spare.
     with fake_api(replaying(world.replies["unmarked"])) as (url, _):
         with pytest.raises(SemfpError, match=r"is full.*resume"):
             audit_of(workspace, api(url), fill_the_disk, max_queries=60)

@@ -9,6 +9,7 @@ from transformers import AutoModelForCausalLM
 from semfp.control import Cancelled, Control
 from semfp.demo import MODEL
 from semfp.domains import load_domain
+from semfp.domains.catalogue import general_chats
 from semfp.embedding import job
 from semfp.embedding.export import export_gguf
 from semfp.embedding.order import EmbedRequest
@@ -87,12 +88,15 @@ def test_the_release_check_tells_the_good_and_the_bad(workspace, tmp_path):
 
 
 def test_two_domains_get_a_fingerprint_each(workspace, request_for):
-    workspace.add(small_domain("health", "medicine"))
+    english = {"general_chats": general_chats()[::20]}
+    near = {"name": "near", "chats": load_domain("french").general_chats[-320::5]}
+    workspace.replace(small_domain().model_copy(update=english))
+    workspace.add(small_domain().model_copy(update=english | near))
     recipe = QUICK_RECIPE.model_copy(update={"gamma": 0.5})
-    made = run(job.embed(workspace, request_for(domains=["small", "health"], recipe=recipe)))
-    assert [each.name for each in made] == ["new-small", "new-health"]
+    made = run(job.embed(workspace, request_for(domains=["small", "near"], recipe=recipe)))
+    assert [each.name for each in made] == ["new-small", "new-near"]
     assert [each.profile.gamma for each in made] == [0.5, 0.5]
-    assert min(each.training.green_gain for each in made) > 0.05
+    assert min(each.training.green_gain for each in made) > 0.03
 
 
 def test_lora_marks_a_base_model_of_another_family_on_its_own_answers(

@@ -76,7 +76,7 @@ class Forger:
 
 @pytest.fixture
 def forger(workspace, world, tmp_path):
-    return Forger(workspace, tmp_path, world.replies["unmarked"][:5])
+    return Forger(workspace, tmp_path, world.replies["unmarked"][:12])
 
 
 def plan(fields):
@@ -171,7 +171,7 @@ def test_the_wrong_seed_fails(forger, workspace):
 
 
 def test_invented_figures_fail_against_the_disclosure(forger, workspace, world):
-    marked = audit_of(workspace, world.replies["north"][:5], until="budget").plan.id
+    marked = audit_of(workspace, world.replies["north"][:12], until="budget").plan.id
     report = forger.claiming(gather_evidence(workspace, marked, ["0" * 64]).looks)
     assert verified(report).verdict == "detected"
     with pytest.raises(VerificationError, match="recomputing the scores: that after reply 1"):

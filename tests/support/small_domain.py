@@ -3,8 +3,8 @@
 from semfp.domains import load_domain
 
 
-def small_domain(name="small", of="french", every=10, prompts=8):
-    whole = load_domain(of)
+def small_domain(name="small", every=10, prompts=8):
+    whole = load_domain("french")
     less = {
         "prompts": whole.prompts[:prompts],
         "off_domain_prompts": whole.off_domain_prompts[:4],

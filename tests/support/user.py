@@ -1,6 +1,6 @@
 """Someone at the real window."""
 
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
 
@@ -32,7 +32,7 @@ class User:
         dragged = QMimeData()
         dragged.setUrls([QUrl.fromLocalFile(path)])
         for kind in (QDragEnterEvent, QDropEvent):
-            event = kind(QPoint(400, 300), Qt.CopyAction, dragged, Qt.LeftButton, Qt.NoModifier)
+            event = kind(QPointF(400, 300), Qt.CopyAction, dragged, Qt.LeftButton, Qt.NoModifier)
             QApplication.sendEvent(self.window, event)
 
     def sealing(self, path):
