@@ -184,8 +184,8 @@ def main():
             measured(arguments.shape, name, RATE_STEPS * (5 if name == "default" else 1), 16)
         if not arguments.shape:  # Random weights have no strength to race for.
             goal = measured("", "plain, tuned", RACE_STEPS)["strength"]
-            for steps in (80, 120, 200, 400):  # At the same δ.
-                if measured("", "default", steps, steps, 4.0)["strength"] >= goal:
+            for steps, chats in ((16, 8), (80, 80), (120, 120), (200, 200), (400, 400)):
+                if measured("", "default", steps, chats, 4.0)["strength"] >= goal:
                     break
 
 
