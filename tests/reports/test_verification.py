@@ -91,6 +91,7 @@ EDITS = {
     "replies: a score is missing": lambda f: f["looks"].pop(),
     "plan: it is not the one": lambda f: plan(f).update(alpha=0.05),
     "plan: its stopping rule": lambda f: f["audit"]["status"]["runs"][0].update(until="verdict"),
+    "plan: its prompts": lambda f: f["own_prompts"].append("Picked with the key."),
     "plan: an earlier audit": lambda f: f["related"].clear(),
     "profile: it is not the one": lambda f: plan(f)["claims"][0]["profile"].update(recipient="X"),
     "verdict: it does not follow": lambda f: f.update(verdict="detected"),

@@ -137,6 +137,8 @@ def _check_plan(evidence: Evidence) -> None:
         "transcript": plan.prompts_sha256,
     }
     agrees = evidence.is_withheld or named[plan.prompt_source] == plan.prompts_sha256
+    # Recomputing would take such a list in place of the pool.
+    agrees &= plan.prompt_source == "operator" or not evidence.own_prompts
     require(agrees, "its prompts are not those that it says")
 
 
