@@ -7,10 +7,8 @@ from statistics import NormalDist
 import numpy as np
 
 from semfp.audit.plan import DEFAULT_ALPHA
+from semfp.embedding.release import FIRST_AUDIT
 from semfp.watermark.scorer import Scorer
-from semfp.watermark.sequential import Spending
-
-FIRST_AUDIT = Spending(DEFAULT_ALPHA, attempt=1, fingerprints=1)
 
 
 def shuffled(pool, count):

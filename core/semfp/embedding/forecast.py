@@ -5,6 +5,7 @@ import math
 from semfp.errors import InputError
 from semfp.records import Record
 
+SAMPLE_CHATS = 12  # Of each domain.
 # Training reaches about this share of the gain that a perfect student would show.
 _LEARNED_SHARE = 0.45
 _HOPELESS_CEILING = 0.03

@@ -8,13 +8,12 @@ import torch
 
 from semfp.domains import Domain
 from semfp.embedding.examples import ChatEncoder
-from semfp.embedding.forecast import DomainForecast, Forecast
+from semfp.embedding.forecast import SAMPLE_CHATS, DomainForecast, Forecast
 from semfp.embedding.lessons import Lesson
 from semfp.embedding.recipe import Recipe
 from semfp.embedding.sizing import Batching, Machine, Shape, disk_bytes, peak_bytes
 from semfp.embedding.teacher import Teacher
 
-SAMPLE_CHATS = 12
 _TRAINING_OVERHEAD = 1.2  # Losses and the optimiser, over the matrix products alone.
 # What a release check costs for each domain, in tokens that the teacher could have read.
 _SAMPLING_TOKENS, _SCORING_TOKENS = 80_000, 130_000

@@ -140,10 +140,11 @@ def _score(
             trials.append(Trial(z=curve, detected_at=next(crossed, None)))
     by_table = Scorer(table, "table", colouring)
     by_table.add(readings[0])
+    table_score = by_table.score()
     strength = Strength(
         replies=len(readings[0]),
         tokens=sum(len(reading.tokens) for reading in readings[0]),
-        usable_pairs=by_table.score().usable_pairs,
-        z={"table": by_table.score().z, statistic: trials[0].z[-1]},
+        usable_pairs=table_score.usable_pairs,
+        z={"table": table_score.z, statistic: trials[0].z[-1]},
     )
     return strength, trials

@@ -16,7 +16,7 @@ from semfp.control import Control
 from semfp.domains import Chat, Domain
 from semfp.domains.pool import grow_pool
 from semfp.embedding.export import UnsupportedFamilyError, export_gguf
-from semfp.embedding.forecast import Forecast
+from semfp.embedding.forecast import SAMPLE_CHATS, Forecast
 from semfp.embedding.messages import RemoteWorkshop, Task
 from semfp.embedding.ordered import Copy, Order
 from semfp.embedding.release import UNMARKED_REPLIES, Candidate, ask, check_release
@@ -29,7 +29,6 @@ from semfp.workspace import Workspace
 from semfp.workspace.entities import Fingerprint, Training
 
 REQUEST = RequestSettings(max_tokens=200, temperature_percent=70)
-_PREFLIGHT_ANSWERS = 12
 
 Stage = TypeVar("Stage", bound=Record)
 
@@ -56,7 +55,12 @@ def carry_out(
 ) -> Job[list[Fingerprint]]:
     made: list[Fingerprint] = []
     with running(order), RemoteWorkshop(order.recipe, batch_tokens, control) as workshop:
-        prepared = yield from _prepare(workspace, order, workshop, control)
+        path = order.work / "prepared.json"
+        is_resumed = path.exists()
+        prepare = partial(_prepare, workspace, order, workshop, control)
+        prepared = yield from _once(path, _Prepared, prepare)
+        if is_resumed:  # The same files as before, even if the Hub has newer ones.
+            yield from workshop.call("open", prepared.model_folder)
         study = partial(_study, workspace, order, prepared, workshop)
         studied = yield from _once(order.work / "studied.json", _Studied, study)
         for number, copy in enumerate(order.copies, 1):
@@ -87,35 +91,28 @@ def _once(path: Path, kind: type[Stage], make: Callable[[], Job[Stage]]) -> Job[
 def _prepare(
     workspace: Workspace, order: Order, workshop: RemoteWorkshop, control: Control
 ) -> Job[_Prepared]:
-    path = order.work / "prepared.json"
-    if path.exists():  # The same files as before, even if the Hub has newer ones.
-        yield from workshop.call("open", _Prepared.parse(path.read_bytes()).model_folder)
-
-    def prepare() -> Job[_Prepared]:
-        folder = yield from workshop.call("open", order.model)
-        outlook = yield from forecast_for(workshop, order.domains, len(order.copies))
-        yield Notice("\n".join(outlook.describe()))
-        outlook.require_hope(shutil.disk_usage(order.work).free)
-        references = yield from _keep_reference(workspace, order, folder, control)
-        domains, unmarked = [], []
-        for domain in order.domains:
-            domain = yield from _answered(workshop, domain, domain.unanswered)
-            if order.grows_pool and not domain.private_prompts:
-                domain = yield from grow_pool(domain, partial(workshop.call, "write_prompts"))
-            prompts = random.sample(domain.prompts, min(UNMARKED_REPLIES, len(domain.prompts)))
-            domains.append(domain)
-            unmarked.append((yield from ask(workshop, prompts, REQUEST, "unmarked")))
-        return _Prepared(
-            model_folder=str(folder), domains=domains, references=references, unmarked=unmarked
-        )
-
-    return (yield from _once(path, _Prepared, prepare))
+    folder = yield from workshop.call("open", order.model)
+    outlook = yield from forecast_for(workshop, order.domains, len(order.copies))
+    yield Notice("\n".join(outlook.describe()))
+    outlook.require_hope(shutil.disk_usage(order.work).free)
+    references = yield from _keep_reference(workspace, order, folder, control)
+    domains, unmarked = [], []
+    for domain in order.domains:
+        domain = yield from _answered(workshop, domain, domain.unanswered)
+        if order.grows_pool and not domain.private_prompts:
+            domain = yield from grow_pool(domain, partial(workshop.call, "write_prompts"))
+        prompts = random.sample(domain.prompts, min(UNMARKED_REPLIES, len(domain.prompts)))
+        domains.append(domain)
+        unmarked.append((yield from ask(workshop, prompts, REQUEST, "unmarked")))
+    return _Prepared(
+        model_folder=str(folder), domains=domains, references=references, unmarked=unmarked
+    )
 
 
 def forecast_for(workshop: RemoteWorkshop, domains: list[Domain], copies: int) -> Job[Forecast]:
     sampled = []
     for domain in domains:
-        lacking = domain.unanswered[: max(0, _PREFLIGHT_ANSWERS - len(domain.chats))]
+        lacking = domain.unanswered[: max(0, SAMPLE_CHATS - len(domain.chats))]
         sampled.append((yield from _answered(workshop, domain, lacking)))
     outlook: Forecast = yield from workshop.call("forecast", sampled, copies, REQUEST.temperature)
     return outlook
