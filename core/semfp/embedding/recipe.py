@@ -20,10 +20,10 @@ class Recipe(Record):
     gamma: Annotated[float, Field(ge=0.05, le=0.95)] = 0.25  # Rounded to 256ths.
     regulariser_weight: _Positive = 1.0  # λ
     regulariser: Literal["symmetric", "paper"] = "symmetric"
-    domain_share: Annotated[float, Field(ge=0.05, le=0.95)] = 0.5  # Of the chats in a step.
+    domain_share: Annotated[float, Field(ge=0.05, le=0.95)] = 0.6  # Of the chats in a step.
 
     # Training winds down once held-out text in every domain gains this share of green tokens.
-    target_strength: Annotated[float, Field(ge=0, lt=1)] = 0.105  # Zero sets no target.
+    target_strength: Annotated[float, Field(ge=0, lt=1)] = 0.09  # Zero sets no target.
     epochs: _Positive = 4.0  # Or else after this many passes over the domains' text,
     steps: _Count | None = None  # or this many steps in their place,
     minutes: _Positive | None = None  # or in time to end by then. Downloads and pauses are free.
@@ -65,7 +65,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "method": "full",
         "delta": 4.0,
         "regulariser": "paper",
-        "domain_share": 0.6,
         "target_strength": 0.0,
         "steps": 2500,
         "chats_per_step": 64,
