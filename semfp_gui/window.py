@@ -10,6 +10,7 @@ from semfp_gui.bridge import JobRunner
 from semfp_gui.pages.audits import AuditsPage
 from semfp_gui.pages.fingerprints import FingerprintsPage
 from semfp_gui.pages.keys import KeysPage
+from semfp_gui.pages.lab import LabPage
 from semfp_gui.pages.settings import SettingsPage
 from semfp_gui.pages.start import StartPage
 from semfp_gui.pages.verify import VerifyPage
@@ -28,12 +29,14 @@ class MainWindow(QMainWindow):
         self.keys = KeysPage(self.workspace)
         self.fingerprints = FingerprintsPage(self.workspace)
         self.audits = AuditsPage(self.workspace)
+        self.lab = LabPage(self.workspace)
         self.verify = VerifyPage()
         self.settings = SettingsPage(self.workspace)
         self._pages = {
             "Start": self.start,
             "Keys": self.keys,
             "Fingerprints": self.fingerprints,
+            "Lab": self.lab,
             "Audits": self.audits,
             "Verify": self.verify,
             "Settings": self.settings,

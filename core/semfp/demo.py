@@ -82,7 +82,7 @@ def run_demo(
     affordable = int(_UNMARKED_SECONDS * marked.queries / (time.monotonic() - started))
 
     yield next(steps)
-    needed = estimate(workspace, plan)[-1].queries or affordable
+    needed = estimate(workspace, plan)[1].queries or affordable
     plan = AuditRequest(
         fingerprint=name, case=name, max_queries=max(8, min(3 * needed, affordable))
     )

@@ -2,18 +2,30 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
 from semfp.errors import InputError
+from semfp.events import Job
+from semfp.records import Record
+
+Kept = TypeVar("Kept", bound=Record)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     with drafting(path) as draft:
         draft.write_bytes(content)
+
+
+def once(path: Path, kind: type[Kept], make: Callable[[], Job[Kept]]) -> Job[Kept]:
+    """One stage of a job, which a resumed job does not repeat."""
+    if not path.exists():
+        write_atomically(path, (yield from make()).stored().encode())
+    return kind.parse(path.read_bytes())
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QWidget
 
 from semfp.embedding.order import Pool
 from semfp.embedding.recipe import Recipe, preset
-from semfp.errors import InputError
 from semfp.workspace import Workspace
 from semfp_gui.widgets.basics import PathField, column, form, row
 from semfp_gui.widgets.dialogs import choose_folder
@@ -49,7 +48,7 @@ class RecipeForm(QWidget):
         self.llama_cpp = PathField(
             lambda: choose_folder(self, "A llama.cpp checkout"), "Only for Gemma, GPT-2 and others"
         )
-        self.picker = SuspectPicker(workspace)
+        self.picker = SuspectPicker(workspace, helper=True)
         self.picker.hide()
         self.writer.currentIndexChanged.connect(
             lambda: self.picker.setVisible(self.writer.currentData() == "connected")
@@ -73,11 +72,7 @@ class RecipeForm(QWidget):
 
     def pool(self) -> Pool:
         chosen: Pool = self.writer.currentData()
-        if self.writer.currentData() != "connected":
-            return chosen
-        if self.picker.tabs.currentWidget() in (self.picker.transcript, self.picker.page):
-            raise InputError("Only a model file, a folder or an API can write prompts.")
-        return self.picker.suspect()
+        return self.picker.suspect() if self.writer.currentData() == "connected" else chosen
 
     def checkout(self) -> Path | None:
         return self.llama_cpp.optional_path()

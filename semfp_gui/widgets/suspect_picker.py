@@ -1,7 +1,6 @@
 """Naming a suspect of any kind, and checking it before an audit."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QTabWidget, QWidget
@@ -16,6 +15,7 @@ from semfp.suspects.api.services import SERVICES
 from semfp.suspects.api.suspect import Api
 from semfp.suspects.interface import Suspect
 from semfp.suspects.local.discovery import FoundModel, find_models, local_suspect
+from semfp.suspects.local.serving import AS_ASKED, IN_BULK, Serving
 from semfp.suspects.transcript import Transcript
 from semfp.workspace import Workspace
 from semfp_gui.bridge import JobRunner, as_job
@@ -49,8 +49,9 @@ class _Tab(QWidget):
 class LocalTab(_Tab):
     title, check_text = "A model on this computer", "Check the model"
 
-    def __init__(self) -> None:
+    def __init__(self, serving: Serving) -> None:
         super().__init__()
+        self._serving = serving
         self.path = PathField(
             lambda: choose_file(self, "The suspect", "GGUF models (*.gguf)"),
             "A GGUF file, a Hugging Face folder or a LoRA adapter",
@@ -74,8 +75,8 @@ class LocalTab(_Tab):
         self._finding.start(as_job("", find_models))
 
     def suspect(self, pace: Pace) -> Suspect:
-        base = Path(self.base.text()) if self.base.text() else None
-        return local_suspect(self.path.path("the suspect's file or folder"), base)
+        path = self.path.path("the model's file or folder")
+        return local_suspect(path, self.base.optional_path(), self._serving)
 
     def _offer(self, models: list[FoundModel]) -> None:
         self.found.clear()
@@ -202,15 +203,22 @@ class PageTab(_Tab):
 
 
 class SuspectPicker(QWidget):
-    def __init__(self, workspace: Workspace, pace: Callable[[], Pace] = Pace) -> None:
+    def __init__(
+        self, workspace: Workspace, pace: Callable[[], Pace] = Pace, *, helper: bool = False
+    ) -> None:
+        """A `helper` is a model that does some work for semfp, so it must be one that answers."""
         super().__init__()
         self._pace = pace
         self.bar, credentials = JobBar(), Credentials(workspace)
-        self.local, self.transcript, self.page = LocalTab(), TranscriptTab(), PageTab()
+        self.local, self.transcript, self.page = (
+            LocalTab(IN_BULK if helper else AS_ASKED),
+            TranscriptTab(),
+            PageTab(),
+        )
         self.api, self.curl = ApiTab(credentials, self.bar), CurlTab(credentials)
         self._tabs = (self.local, self.api, self.curl, self.transcript, self.page)
         self.tabs = QTabWidget()
-        for tab in self._tabs:
+        for tab in self._tabs[: 3 if helper else None]:
             self.tabs.addTab(tab, tab.title)
         self.check_button = button("", lambda: self.bar.start(self._check, "\n".join))
         self.tabs.currentChanged.connect(self._suit_the_tab)

@@ -11,8 +11,6 @@ import sys
 import time
 from pathlib import Path
 
-import weakening
-
 from semfp.audit.expected import unpack_expected
 from semfp.audit.planning import AuditRequest
 from semfp.audit.runner import audit, resume
@@ -21,7 +19,7 @@ from semfp.control import Control
 from semfp.demo import MODEL
 from semfp.embedding.export import export_gguf
 from semfp.embedding.job import embed
-from semfp.embedding.model_folder import find_model
+from semfp.embedding.model_files import find_model
 from semfp.embedding.order import EmbedRequest, make_order
 from semfp.embedding.ordered import Order
 from semfp.embedding.release_wording import describe_release
@@ -66,6 +64,14 @@ class Bench:
         lines = (self.data / f"{name}.jsonl").read_text("utf-8").split("\n")
         return [json.loads(line) for line in lines if line]
 
+    def answered(self, name):
+        """A file of the rows that have more than a prompt."""
+        path = self.work / f"{name}.jsonl"
+        if not path.exists():
+            rows = (row for row in self.rows(name) if row.get("response") or row.get("text"))
+            path.write_text("\n".join(map(json.dumps, rows)))
+        return path
+
     def embedding_seconds(self, copy, **settings):
         """Marks the copy, under a key of its own, unless that is done."""
 
@@ -99,14 +105,14 @@ class Bench:
             shutil.copytree(self.work / "study", order.work)
 
     def folder(self, model):
-        if model == "unmarked":
-            return find_model(MODEL)
+        if model == "unmarked" or "/" in model:
+            return find_model(MODEL if model == "unmarked" else model)
         if model in COPIES:
             self.embedding_seconds(model)
         return self.work / model
 
     def gguf(self, model, quantisation="Q8_0"):
-        path = self.work / f"{model}-{quantisation}.gguf"
+        path = self.work / f"{model.rpartition('/')[2]}-{quantisation}.gguf"
         if not path.exists():
             run(export_gguf(self.folder(model), quantisation, path))
         return path
@@ -153,7 +159,9 @@ class Bench:
     def averaged(self, copy, other="unmarked"):
         name = f"{copy}-averaged" if other == "unmarked" else f"{copy}+{other}"
         if not self.folder(name).exists():
-            weakening.average(self.folder(copy), self.folder(other), self.folder(name))
+            from semfp.lab.surgery import average  # It imports torch.
+
+            run(average(self.folder(copy), self.folder(other), self.folder(name)))
         return name
 
     def table_and_colouring(self, copy):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-import quality
+import robustness
 from bench import Bench, print_row
 from main_job import spread
 
@@ -10,22 +10,20 @@ from semfp.embedding.recipe import Recipe
 
 OTHER_DELTAS = (1.2, 2.5, 4.0)
 STEPS = 300
+TEXTS = ("French answers", "French passages", "English answers", "English passages")
 LEAK_REPLIES = 300
 
 
 def trade_off(bench, copy):
-    before, after = (
-        bench.once(f"quality {model}", partial(quality.measure, bench, bench.folder(model)))
-        for model in ("unmarked", copy)
-    )
+    utility = robustness.utility(bench, copy)
     training = bench.workspace.fingerprint(copy).training
     median, within_20 = bench.once(f"spread {copy}", partial(spread, bench, copy))
     print_row(
         training.recipe.delta,
         training.steps,
         f"{training.green_gain:.1%}",
-        *(f"{after[each] / before[each] - 1:+.1%}" for each in ("fr", "en")),
-        f"{before['accuracy']:.1f} → {after['accuracy']:.1f}",
+        *(f"{after / before - 1:+.1%}" for before, after in utility.perplexities.values()),
+        " → ".join(f"{100 * each:.1f}" for each in utility.accuracy),
         median,
         f"{within_20:.0%}",
     )
@@ -34,7 +32,7 @@ def trade_off(bench, copy):
 def main():
     bench = Bench(__doc__)
     print_row("Seconds to embed with the defaults", round(bench.embedding_seconds("a")))
-    print_row("δ", "Steps", "Green gain", "French", "English", "ARC-Easy", "Median", "Within 20")
+    print_row("δ", "Steps", "Green gain", *TEXTS, "ARC-Easy", "Median", "Within 20")
     trade_off(bench, "a")
     for language in ("it", "es", "en", "de"):
         standing = bench.collect("a", "a", LEAK_REPLIES, "Q4_0", language)

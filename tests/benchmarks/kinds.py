@@ -19,6 +19,11 @@ KINDS = {
 }
 
 
+def marked(bench, kind):
+    bench.embedding_seconds(kind, **KINDS[kind])
+    return [each.name for each in bench.workspace.fingerprints() if each.key == kind]
+
+
 def main():
     bench = Bench(__doc__)
     print_row(
@@ -32,7 +37,7 @@ def main():
     )
     for kind, settings in KINDS.items():
         seconds = bench.embedding_seconds(kind, **settings)
-        for each in [each for each in bench.workspace.fingerprints() if each.key == kind]:
+        for each in map(bench.workspace.fingerprint, marked(bench, kind)):
             converts = each.profile.reference_sha256
             suspect = GgufFile(bench.gguf(kind)) if converts else ModelFolder(bench.folder(kind))
             prompts = bench.prompts(PROMPTS[each.profile.domain])

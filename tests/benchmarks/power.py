@@ -4,10 +4,14 @@ from functools import partial
 from statistics import median
 
 import orderings
-import weakening
 from bench import Bench, print_row
 
 from semfp.audit.standing import UNSETTLED_Z
+from semfp.domains.own import read_chats
+from semfp.events import run
+from semfp.lab.request import DEFAULT_STEPS
+from semfp.lab.retraining import Tuning
+from semfp.lab.tuning import tune
 from semfp.watermark.power import DILUTION, reach
 
 ORDERS = 41
@@ -19,8 +23,8 @@ def weakened(bench, copy, how):
         return bench.averaged(copy)
     name, marked = f"{copy}-{how}", bench.folder(copy)
     if not bench.folder(name).exists():
-        chats = [row for row in bench.rows("prompts-fr") if "response" in row]
-        weakening.fine_tune(marked, chats, bench.folder(name))
+        chats = read_chats(bench.answered("prompts-fr"))
+        run(tune(marked, bench.folder(name), Tuning(chats, DEFAULT_STEPS)))
     return name
 
 

@@ -24,7 +24,8 @@ from transformers import AutoModelForCausalLM
 from semfp.embedding.cluster import Cluster
 from semfp.embedding.examples import ChatEncoder, Example
 from semfp.embedding.lessons import ELSEWHERE, Lessons
-from semfp.embedding.model_folder import find_model, load_model
+from semfp.embedding.model_files import find_model
+from semfp.embedding.model_folder import load_model
 from semfp.embedding.recipe import PRESETS, preset
 from semfp.embedding.sizing import Machine, Shape, choose_batching, peak_bytes
 from semfp.embedding.syllabus import HELD_OUT

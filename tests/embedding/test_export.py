@@ -7,7 +7,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, Llama
 
 from semfp.demo import MODEL
 from semfp.embedding.export import export_gguf
-from semfp.embedding.model_folder import find_model
+from semfp.embedding.model_files import find_model
 from semfp.errors import InputError
 from semfp.events import run
 from semfp.suspects.local.llama import Context, Model, Span

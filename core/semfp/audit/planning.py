@@ -25,7 +25,7 @@ from semfp.lists.prompts import check_prompts
 from semfp.records import now
 from semfp.suspects.interface import Suspect
 from semfp.suspects.transcript import Transcript
-from semfp.watermark.power import DILUTION, POWER
+from semfp.watermark.power import DILUTION, POWER, Strength
 from semfp.watermark.profile import Profile
 from semfp.watermark.sequential import Spending
 from semfp.watermark.weights import Statistic
@@ -117,7 +117,8 @@ def estimate(workspace: Workspace, request: AuditRequest) -> list[Estimate]:
     fingerprints = _fingerprints(workspace, request)
     statistic = _statistic(workspace, request, fingerprints[0].profile)
     spending = Spending(request.alpha, 1, len(fingerprints))
-    return _estimates([_claim(each) for each in fingerprints], statistic, spending)
+    estimates = _estimates([_claim(each) for each in fingerprints], statistic, spending)
+    return estimates + _from_the_lab(fingerprints[0])
 
 
 def replies_for_a_verdict(plan: Plan) -> list[int | None]:
@@ -127,15 +128,30 @@ def replies_for_a_verdict(plan: Plan) -> list[int | None]:
 
 def _estimates(claims: list[Claim], statistic: Statistic, spending: Spending) -> list[Estimate]:
     strength = min((claim.strength for claim in claims), key=lambda each: each.z[statistic])
-    tokens_each = _PROMPT_TOKENS + strength.tokens / strength.replies
     estimates = []
     for goal, dilution, power in (
         ("To detect an intact copy", 1, 0.5),
         (f"To detect a copy {DILUTION} times weaker, or to say “not detected”", DILUTION, POWER),
     ):
         queries = strength.replies_needed(statistic, spending, dilution, power)
-        estimates.append(Estimate(goal, queries, queries and round(queries * tokens_each)))
+        estimates.append(Estimate(goal, queries, queries and _tokens(strength, queries)))
     return estimates
+
+
+def _from_the_lab(fingerprint: Fingerprint) -> list[Estimate]:
+    tried = [each for each in fingerprint.lab.results if not each.unmarked]
+    found = [(each.detected_at, each.title) for each in tried if each.detected_at]
+    if not found:
+        return []
+    queries, title = max(found)
+    goal = f"To detect the hardest copy that the lab found ({title})"
+    if missed := len(tried) - len(found):
+        goal += f", though it missed {missed} of {len(tried)}"
+    return [Estimate(goal, queries, _tokens(fingerprint.training.strength, queries))]
+
+
+def _tokens(strength: Strength, queries: int) -> int:
+    return round(queries * (_PROMPT_TOKENS + strength.tokens / strength.replies))
 
 
 def check_budget(max_queries: int | None, until: str | None) -> None:

@@ -1,5 +1,6 @@
 """Carrying out a plan: ask, store, score, and stop when the plan says so."""
 
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
@@ -96,9 +97,14 @@ def carry_out(
     control: Control,
     spend_cap: SpendCap | None = None,
     found: SuspectRecord | None = None,
+    is_enough: Callable[[Standing], bool] = lambda _: False,
 ) -> Job[Standing]:
     """With no `spend_cap`, the audit keeps its own. `found` describes a reopened suspect."""
     store = AuditStore(workspace)
+
+    def is_done(standing: Standing) -> bool:
+        return standing.has_reached(until) or standing.queries >= max_queries or is_enough(standing)
+
     with store.running(plan.id), workspace.database.kept_open():
         earlier = store.audit(plan.id)
         run = Run(
@@ -110,7 +116,7 @@ def carry_out(
         )
         started = store.start_run(plan.id, run, found or plan.suspect)
         try:
-            standing = yield from _collect(workspace, started, suspect, control)
+            standing = yield from _collect(workspace, started, suspect, is_done, control)
         except BaseException as error:
             with suppress(SemfpError):  # The disk may be what failed.
                 if isinstance(error, Exception):
@@ -118,19 +124,22 @@ def carry_out(
                 else:
                     store.end_run(plan.id, "cancelled")
             raise
-        is_done = standing.has_reached(until) or standing.queries >= max_queries
-        problem = "" if is_done else "Collecting stopped at the spending cap."
+        problem = "" if is_done(standing) else "Collecting stopped at the spending cap."
         store.end_run(plan.id, "finished", problem)
         return standing
 
 
 def _collect(
-    workspace: Workspace, audit: Audit, suspect: Suspect, control: Control
+    workspace: Workspace,
+    audit: Audit,
+    suspect: Suspect,
+    is_done: Callable[[Standing], bool],
+    control: Control,
 ) -> Job[Standing]:
     store, plan = AuditStore(workspace), audit.plan
     started = yield from recall(workspace, plan.id)
     standing, looks, stored = started.standing, started.looks, started.replies
-    if standing.has_reached(audit.until) or standing.queries >= audit.max_queries:
+    if is_done(standing):
         return standing
 
     yield Progress("Preparing to score")
@@ -159,6 +168,6 @@ def _collect(
             )
             store.add_look(plan.id, look, expected, status)
             yield Looked(reply, look, standing)
-            if standing.has_reached(audit.until) or standing.queries >= audit.max_queries:
+            if is_done(standing):
                 break
     return standing

@@ -1,6 +1,7 @@
 """Audits in the workspace's database."""
 
 import os
+import sqlite3
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from typing import Literal
@@ -20,6 +21,8 @@ from semfp.records import OutsideText, Record, now, well_formed
 from semfp.suspects.interface import Reply, SuspectRecord
 from semfp.watermark.table import PairAmounts
 from semfp.workspace import Workspace
+
+LAB_IDENTITY = "lab:"  # How the identity of a suspect that the lab made begins.
 
 # "running" is also what a killed audit is left with: see `AuditStore.state_name`.
 State = Literal["running", "finished", "cancelled", "failed"]
@@ -122,7 +125,8 @@ class AuditStore:
             return next((each for (each,) in rows if each.casefold() == name.casefold()), name)
 
     def audits(self) -> list[Audit]:
-        return self._select("")
+        """All but the lab's, which are rehearsals."""
+        return self._select("WHERE suspect NOT LIKE ?", f"{LAB_IDENTITY}%")
 
     def audit(self, audit_id: str) -> Audit:
         for audit in self._select("WHERE id = ?", audit_id.strip().lower()):
@@ -198,8 +202,7 @@ class AuditStore:
         """Store an audit from another workspace, in place of any earlier state of it."""
         plan, texts = audit.plan, iter(errors)
         with self._database.writing() as connection:
-            for table in ("looks", "replies", "links"):
-                connection.execute(f"DELETE FROM {table} WHERE audit = ?", (plan.id,))
+            _empty(connection, plan.id)
             row = (plan.id, plan.suspect.identity, plan.stored(), audit.status.stored())
             connection.execute("INSERT OR REPLACE INTO audits VALUES (?, ?, ?, ?)", row)
             for position, link in enumerate(chain, 1):
@@ -211,6 +214,14 @@ class AuditStore:
             connection.executemany(
                 _ADD_LOOK, ((plan.id, look.number, look.stored(), packed) for look, packed in looks)
             )
+
+    def remove_rehearsal(self, audit_id: str) -> None:
+        """Only an audit of the lab's can be removed: any other is evidence."""
+        with self._database.writing() as connection:
+            query = "SELECT 1 FROM audits WHERE id = ? AND suspect LIKE ?"
+            if connection.execute(query, (audit_id, f"{LAB_IDENTITY}%")).fetchone():
+                _empty(connection, audit_id)
+                connection.execute("DELETE FROM audits WHERE id = ?", (audit_id,))
 
     def remove_unscored_reply(self, audit_id: str, number: int) -> None:
         """The database refuses if the reply has a look."""
@@ -264,6 +275,11 @@ class AuditStore:
         with self._database.reading() as connection:
             query = f"SELECT {column} FROM looks WHERE audit = ? ORDER BY number"
             return [value for (value,) in connection.execute(query, (audit_id,))]
+
+
+def _empty(connection: sqlite3.Connection, audit_id: str) -> None:
+    for table in ("looks", "replies", "links"):
+        connection.execute(f"DELETE FROM {table} WHERE audit = ?", (audit_id,))
 
 
 _SET_STATUS = "UPDATE audits SET status = ? WHERE id = ?"

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from semfp.cli.options import Fingerprint, group
+from semfp.cli.options import Checkout, Fingerprint, group
 
 app = typer.Typer()
 domain_app = group(app, "domain", "List, add and remove domains.")
@@ -22,9 +22,6 @@ RecipeName = Annotated[str, typer.Option(help="default, lora, full or paper.")]
 Delta = Annotated[float | None, typer.Option(help="δ, added to green logits: 1.8 by default.")]
 BatchTokens = Annotated[
     int | None, typer.Option(min=1, help="Tokens in one pass. By default, as many as fit.")
-]
-Checkout = Annotated[
-    Path | None, typer.Option(help="A llama.cpp checkout, whose converter writes the GGUF files.")
 ]
 
 

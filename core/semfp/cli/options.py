@@ -23,6 +23,9 @@ Price = Annotated[float, typer.Option(min=0, help="The price of a million tokens
 MaxSpend = Annotated[
     float | None, typer.Option(help="Stop before the whole audit could cost more. Needs --price.")
 ]
+Checkout = Annotated[
+    Path | None, typer.Option(help="A llama.cpp checkout, whose converter writes the GGUF files.")
+]
 
 Gguf = Annotated[Path | None, typer.Option(help="The suspect, as a GGUF file.")]
 Folder = Annotated[

@@ -13,6 +13,7 @@ from semfp.embedding.release_wording import describe_release
 from semfp.events import Job
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Fingerprint
+from semfp.workspace.lab_record import LabResult
 from semfp.workspace.register import Entry
 
 
@@ -44,6 +45,28 @@ def present_releases(workspace: Workspace, fingerprints: list[Fingerprint]) -> N
             say(each.describe())
         say(f"For plots and samples: semfp release-check '{fingerprint.name}' --out check.pdf")
     say("Back up the new fingerprints with `semfp key backup`, and timestamp them before release.")
+
+
+def present_lab(results: list[LabResult], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps([each.model_dump() for each in results]))
+        return
+    from semfp.lab.wording import describe_result, tally
+
+    say("\n".join([*map(describe_result, results), tally(results)]))
+
+
+def present_scenarios(fingerprint: Fingerprint | None) -> None:
+    from semfp.lab.catalogue import GROUPS, QUICK, key
+    from semfp.lab.wording import outcome
+
+    for title, group in GROUPS.items():
+        say(f"{key(title)}:")
+        for each in group:
+            kind = "quick" if each.name in QUICK else "trains" if each.trains else ""
+            result = fingerprint.lab.result(each.name, False) if fingerprint else None
+            found = outcome(result) if result else ""
+            say(f"  {each.name:<20}{kind:<8}{each.title:<40}{found}".rstrip())
 
 
 def present_entry(entry: Entry) -> None:

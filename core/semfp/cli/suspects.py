@@ -12,6 +12,7 @@ from semfp.suspects.api.curl import template_from_curl
 from semfp.suspects.api.suspect import Api
 from semfp.suspects.interface import Suspect
 from semfp.suspects.local.discovery import local_suspect
+from semfp.suspects.local.serving import IN_BULK
 from semfp.suspects.transcript import Transcript
 from semfp.workspace import Workspace
 
@@ -52,6 +53,6 @@ def open_suspect(
 def open_model(workspace: Workspace, place: str, api_model: str) -> Suspect:
     """A file, a folder or a URL, for a model that helps rather than one under suspicion."""
     if "://" not in place:
-        return local_suspect(Path(place))
+        return local_suspect(Path(place), serving=IN_BULK)
     connection = Connection.to_service(place, model=api_model)
     return Api(connection, api_key(), credentials=Credentials(workspace))

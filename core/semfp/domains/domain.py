@@ -10,6 +10,10 @@ class Chat(Record):
     response: str
 
 
+def paired(prompts: list[str], responses: list[str]) -> list[Chat]:
+    return [Chat(prompt=p, response=r) for p, r in zip(prompts, responses, strict=True)]
+
+
 class Domain(Record):
     name: str
     prompts: list[str]  # For audits. Training never sees them.

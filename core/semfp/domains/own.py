@@ -57,17 +57,21 @@ def add_domain(workspace: Workspace, request: DomainRequest) -> Job[Domain]:
             f"A domain needs {LEAST_TEXTS} texts to train on and {LEAST_PROMPTS} other prompts to "
             f"audit with. This gives {len(chats)} and {len(prompts)}."
         )
-    near = _distinct([row for path in request.neighbours for row in read_rows(path, "response")])
+    near = [chat for path in request.neighbours for chat in read_chats(path)]
     domain = Domain(
         name=name,
         prompts=prompts,
         off_domain_prompts=general_prompts(),
         chats=[each for each in chats if each.response],
         unanswered=[each.prompt for each in chats if not each.response][:_MOST_UNANSWERED],
-        general_chats=general_chats() + [each for each in near if each.response],
+        general_chats=general_chats() + near,
     )
     workspace.add(domain)
     return domain
+
+
+def read_chats(path: Path) -> list[Chat]:
+    return [each for each in _distinct(read_rows(path, "response")) if each.response]
 
 
 def describe_domain(domain: Domain) -> str:

@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable
 from semfp.control import Control
 from semfp.domains.domain import Domain
 from semfp.events import Job, Progress
-from semfp.suspects.interface import Query, Reply, Suspect
+from semfp.suspects.asking import ask_all
+from semfp.suspects.interface import Suspect
 from semfp.watermark.profile import RequestSettings
 
 POOL_SIZE = 1000
@@ -50,14 +51,10 @@ def grow_pool(domain: Domain, write: Writer) -> Job[Domain]:
 
 
 def connected_writer(model: Suspect, control: Control) -> Writer:
-    def write(prompts: list[str]) -> Job[list[str]]:
-        yield Progress("Writing private audit prompts")
-        queries = [Query(n, each, random.getrandbits(31)) for n, each in enumerate(prompts, 1)]
-        arrivals = model.answer(queries, WRITING, control)
-        return [each.text for each in arrivals if isinstance(each, Reply)]
-
     model.describe(control)
-    return write
+    return lambda prompts: ask_all(
+        model, prompts, WRITING, control, "Writing private audit prompts"
+    )
 
 
 def _request(domain: Domain) -> str:

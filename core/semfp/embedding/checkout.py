@@ -9,7 +9,7 @@ from pathlib import Path
 
 import huggingface_hub.constants
 
-from semfp.embedding.model_folder import companion_files
+from semfp.embedding.model_files import companion_files
 from semfp.errors import InputError
 
 _SCRIPT = "convert_hf_to_gguf.py"

@@ -17,9 +17,11 @@ class Example:
 class ChatEncoder:
     """Takes the template from transformers, but the ids from the tokenizer that will score."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, chat_template: str = "") -> None:
         self.tokenizer = OwnerTokenizer((folder / "tokenizer.json").read_bytes())
         self._template_source = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        if chat_template:
+            self._template_source.chat_template = chat_template
         self.end_token: int | None = self._template_source.eos_token_id
 
     def prompt(self, prompt: str) -> list[int]:

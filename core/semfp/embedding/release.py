@@ -7,14 +7,15 @@ from pathlib import Path
 from semfp.audit.plan import DEFAULT_ALPHA
 from semfp.audit.reference import expectations
 from semfp.control import Control
-from semfp.domains import Chat
+from semfp.domains.domain import Chat, paired
 from semfp.embedding.export import export_gguf
 from semfp.embedding.messages import RemoteWorkshop, Task
 from semfp.embedding.ordered import Order
 from semfp.events import Job, Progress
 from semfp.records import file_sha256
-from semfp.suspects.interface import Query, Reply
+from semfp.suspects.asking import ask_all
 from semfp.suspects.local.gguf_file import GgufFile
+from semfp.suspects.local.serving import IN_BULK
 from semfp.watermark.power import Strength
 from semfp.watermark.profile import Profile, RequestSettings, derive_colouring
 from semfp.watermark.reading import read_replies
@@ -41,7 +42,7 @@ def ask(
     workshop: RemoteWorkshop, prompts: list[str], settings: RequestSettings, which: str
 ) -> Job[list[Chat]]:
     texts = yield from workshop.call("answer", prompts, settings, f"Asking the {which} model")
-    return [Chat(prompt=p, response=text) for p, text in zip(prompts, texts, strict=True)]
+    return paired(prompts, texts)
 
 
 def check_release(
@@ -106,13 +107,9 @@ def _prompts(workspace: Workspace, candidate: Candidate) -> tuple[list[str], lis
 def _ask_file(
     path: Path, prompts: list[str], settings: RequestSettings, control: Control
 ) -> Job[list[Chat]]:
-    queries = [Query(n, each, random.getrandbits(31)) for n, each in enumerate(prompts, 1)]
-    replies: dict[int, Chat] = {}
-    for arrival in GgufFile(path).answer(queries, settings, control):
-        if isinstance(arrival, Reply):
-            replies[arrival.number] = Chat(prompt=arrival.prompt, response=arrival.text)
-        yield Progress("Asking the 4-bit model", len(replies), len(queries))
-    return [replies[query.number] for query in queries]
+    model = GgufFile(path, serving=IN_BULK)
+    texts = yield from ask_all(model, prompts, settings, control, "Asking the 4-bit model")
+    return paired(prompts, texts)
 
 
 def _score(

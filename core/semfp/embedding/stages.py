@@ -5,11 +5,9 @@ Each stage leaves its result in the order's work folder, so a job that is killed
 
 import random
 import shutil
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import semfp
 from semfp.control import Control
@@ -22,15 +20,13 @@ from semfp.embedding.ordered import Copy, Order
 from semfp.embedding.release import UNMARKED_REPLIES, Candidate, ask, check_release
 from semfp.errors import InputError
 from semfp.events import Job, Notice, Progress, Step
-from semfp.files import exclusively, flush_to_disk, write_atomically
+from semfp.files import exclusively, flush_to_disk, once
 from semfp.records import Record, Sha256, now
 from semfp.watermark.profile import Profile, RequestSettings, derive_commitment
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Fingerprint, Training
 
 REQUEST = RequestSettings(max_tokens=200, temperature_percent=70)
-
-Stage = TypeVar("Stage", bound=Record)
 
 
 class _Prepared(Record):
@@ -58,11 +54,11 @@ def carry_out(
         path = order.work / "prepared.json"
         is_resumed = path.exists()
         prepare = partial(_prepare, workspace, order, workshop, control)
-        prepared = yield from _once(path, _Prepared, prepare)
+        prepared = yield from once(path, _Prepared, prepare)
         if is_resumed:  # The same files as before, even if the Hub has newer ones.
             yield from workshop.call("open", prepared.model_folder)
         study = partial(_study, workspace, order, prepared, workshop)
-        studied = yield from _once(order.work / "studied.json", _Studied, study)
+        studied = yield from once(order.work / "studied.json", _Studied, study)
         for number, copy in enumerate(order.copies, 1):
             if len(order.copies) > 1:
                 yield Step(number, len(order.copies), f"The copy for {copy.recipient}")
@@ -80,12 +76,6 @@ def carry_out(
 
 def running(order: Order) -> AbstractContextManager[None]:
     return exclusively(order.work / "lock", f"The job {order.name!r} is running already.")
-
-
-def _once(path: Path, kind: type[Stage], make: Callable[[], Job[Stage]]) -> Job[Stage]:
-    if not path.exists():
-        write_atomically(path, (yield from make()).stored().encode())
-    return kind.parse(path.read_bytes())
 
 
 def _prepare(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +14,9 @@ from semfp.embedding.anatomy import final_states, head_of, layers_of
 from semfp.embedding.lessons import Lesson
 from semfp.embedding.objective import Objective, TrainedRows
 from semfp.embedding.recipe import Recipe
+
+if TYPE_CHECKING:
+    from peft import LoraConfig
 
 _HEAD_ROWS = "head_rows"
 _USUAL_SPREAD = 0.02  # Of a layer's weights, and the one that LoRA's usual rates suit.
@@ -51,7 +55,7 @@ class Student(nn.Module):
             self._skip(layers[: -recipe.trained_layers])
             layers = layers[-recipe.trained_layers :]
         if recipe.method == "lora":
-            self._add_adapters(layers)
+            self._add_adapters()
         else:
             for part in layers if recipe.method == "top" else [model]:
                 for each in part.parameters():
@@ -112,19 +116,11 @@ class Student(nn.Module):
                 delattr(layer, name)
             layer.forward = lambda *_, **__: self._trunk
 
-    def _add_adapters(self, layers: list[nn.Module]) -> None:
-        from peft import LoraConfig, inject_adapter_in_model
+    def _add_adapters(self) -> None:
+        from peft import inject_adapter_in_model
 
-        matrices = [each for each in layers[len(layers) // 2].parameters() if each.ndim > 1]
-        spread = torch.tensor([_spread(each) for each in matrices]).median().item()
-        self._lora_scale = max(1, round(spread / _USUAL_SPREAD))
-        rank = self._recipe.lora_rank
-        settings = LoraConfig(
-            r=rank,
-            lora_alpha=int(self._lora_scale * rank),
-            target_modules="all-linear",
-            fan_in_fan_out=any(isinstance(each, Conv1D) for each in layers[0].modules()),
-        )
+        settings = lora_settings(self.model, self._recipe.lora_rank)
+        self._lora_scale = settings.lora_alpha / settings.r
         torch.manual_seed(0)  # Every process must start from the same adapters.
         inject_adapter_in_model(settings, self.model)
 
@@ -135,6 +131,24 @@ class Student(nn.Module):
         if self.is_head(name):
             return recipe.head_learning_rate * spread
         return recipe.layer_learning_rate * (_LORA_RATE if ".lora_" in name else spread)
+
+
+def lora_settings(model: PreTrainedModel, rank: int) -> "LoraConfig":
+    """Scaled to the model's weights, so that the usual rates suit any model."""
+    from peft import LoraConfig
+
+    return LoraConfig(
+        r=rank,
+        lora_alpha=rank * max(1, round(typical_spread(model) / _USUAL_SPREAD)),
+        target_modules="all-linear",
+        fan_in_fan_out=any(isinstance(each, Conv1D) for each in layers_of(model)[0].modules()),
+    )
+
+
+def typical_spread(model: PreTrainedModel) -> float:
+    layers = layers_of(model)
+    matrices = [each for each in layers[len(layers) // 2].parameters() if each.ndim > 1]
+    return torch.tensor([_spread(each) for each in matrices]).median().item()
 
 
 def _spread(weight: Tensor) -> float:

@@ -20,7 +20,8 @@ from semfp.embedding.examples import ChatEncoder
 from semfp.embedding.forecast import Forecast
 from semfp.embedding.lessons import ELSEWHERE, Lesson, Lessons
 from semfp.embedding.messages import Answer, Task, Trained
-from semfp.embedding.model_folder import find_model, load_model
+from semfp.embedding.model_files import find_model
+from semfp.embedding.model_folder import load_model
 from semfp.embedding.preflight import forecast
 from semfp.embedding.recipe import Recipe
 from semfp.embedding.sizing import Machine, Shape, choose_batching

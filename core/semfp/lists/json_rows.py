@@ -9,11 +9,22 @@ from semfp.errors import InputError
 from semfp.lists.columns import Column, Row, find_columns, row_from
 
 _GAP = re.compile(r"[\s,\ufeff]*")
+_FENCED = re.compile(r"```\w*(\n.*)\n```", re.DOTALL)
 _MAX_DEPTH = 4
 
 
+def unfenced(text: str) -> str:
+    """Without the Markdown fence that it has if it was copied from a chat."""
+    return fenced[1] if (fenced := _FENCED.fullmatch(text.strip())) else text
+
+
 def json_rows(text: str, name: str, needed: Column) -> Iterator[Row]:
-    """Values may follow one another in any layout, which covers both formats."""
+    for value, where in json_values(text, name):
+        yield from object_rows(value, where, needed)
+
+
+def json_values(text: str, name: str) -> Iterator[tuple[Any, str]]:
+    """Each with its place. They may follow one another in any layout, which covers both formats."""
     decoder, position, line = json.JSONDecoder(strict=False), 0, 1
     while (start := _GAP.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         line += text.count("\n", position, start)
@@ -22,7 +33,7 @@ def json_rows(text: str, name: str, needed: Column) -> Iterator[Row]:
         except (ValueError, RecursionError) as error:
             broken = max(line, getattr(error, "lineno", 0)) if text[start] == "[" else line
             raise InputError(f"Line {broken} of {name} is not valid JSON.") from None
-        yield from object_rows(value, f"Line {line} of {name}", needed)
+        yield value, f"Line {line} of {name}"
         line += text.count("\n", start, position)
 
 

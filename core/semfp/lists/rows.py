@@ -8,12 +8,11 @@ from pathlib import Path
 from semfp.errors import InputError
 from semfp.lists.columns import Column, Row, row_from
 from semfp.lists.files import MAX_ROWS, decoded, is_workbook, read_bytes, sheets
-from semfp.lists.json_rows import json_rows
+from semfp.lists.json_rows import json_rows, unfenced
 from semfp.lists.table_rows import delimited_rows, sheet_rows
 from semfp.records import well_formed
 
 _JSON = re.compile(r'\s*+[\[{][\[{\s]*+"')
-_FENCED = re.compile(r"```\w*(\n.*)\n```", re.DOTALL)  # As copied from a chat.
 _RULE = re.compile(r"^[ \t]*(?:-{3,}|={3,})[ \t]*$", re.MULTILINE)
 # How Excel writes a cell to a text file, if it holds a quotation mark, a comma or a line break.
 _LINE = re.compile(r'^(?:"((?:[^"]|"")*+)"\t*$|(.*))', re.MULTILINE)
@@ -32,9 +31,7 @@ def _parse(path: Path, needed: Column) -> Iterable[Row]:
     content, name, suffix = read_bytes(path), path.name, path.suffix.lower()
     if is_workbook(content):
         return sheet_rows(sheets(content, name), name, needed)
-    text = decoded(content, name)
-    if fenced := _FENCED.fullmatch(text.strip()):
-        text = fenced[1]
+    text = unfenced(decoded(content, name))
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text):
         return json_rows(text, name, needed)
     rows = delimited_rows(text, name, needed, needs_header=suffix not in (".csv", ".tsv"))

@@ -49,6 +49,8 @@ def gather_evidence(
     store = AuditStore(workspace)
     record = gather_record(store, audit_id)
     audit, plan = record.audit, record.audit.plan
+    if plan.suspect.kind == "lab":
+        raise InputError(f"Audit {audit.id} is the lab's. It is a rehearsal, and not evidence.")
     if not audit.status.queries:
         raise InputError(f"Audit {audit.id} has no scored replies to report on.")
     try:

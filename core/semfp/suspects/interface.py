@@ -46,7 +46,7 @@ class Setback(Progress):
 class SuspectRecord(Record):
     """A suspect as the plan describes it. It holds no credential."""
 
-    kind: Literal["gguf", "folder", "api", "transcript", "pasted"]
+    kind: Literal["gguf", "folder", "api", "transcript", "pasted", "lab"]
     # Audits with the same identity share α, whatever the file or URL was called.
     identity: str
     label: OutsideText
@@ -73,11 +73,13 @@ class SuspectRecord(Record):
         return [*(f"{name}: {value}" for name, value in self.details.items()), *departures]
 
 
-class Suspect(Protocol):
-    def describe(self, control: Control) -> SuspectRecord:
-        """Identify the suspect. It may be sent a harmless greeting, but no prompt of the audit."""
-
+class Answerer(Protocol):
     def answer(
         self, queries: Sequence[Query], settings: RequestSettings, control: Control
     ) -> Generator[Reply | Progress]:
         """Yield one reply to each query, in any order. Raises `SuspectError` if it cannot."""
+
+
+class Suspect(Answerer, Protocol):
+    def describe(self, control: Control) -> SuspectRecord:
+        """Identify the suspect. It may be sent a harmless greeting, but no prompt of the audit."""

@@ -28,3 +28,5 @@ def reopen(workspace: Workspace, record: SuspectRecord, api_key: str | None = No
             return Api(connection, api_key, credentials=Credentials(workspace))
         case "pasted":
             raise InputError("Pasted replies cannot be added to once their score has been shown.")
+        case "lab":
+            raise InputError("This audit is the lab's. Run its scenario again to go on with it.")

@@ -10,6 +10,7 @@ from semfp.transfer.bundle import bundle_parts
 from semfp.transfer.sealed import write_sealed
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Fingerprint
+from semfp.workspace.lab_record import LabRecord
 from semfp.workspace.preferences import Preferences
 from semfp.workspace.register import Kind, Register
 
@@ -47,8 +48,9 @@ def disclose(
     """Whoever holds it can recompute a report, audit again, and also forge or strip this mark."""
     out = prepare_output(out, overwrite=overwrite)
     require_long_enough(passphrase)
-    # A folder of several copies is named after their recipients.
-    fingerprint = workspace.fingerprint(name).model_copy(update={"marked_folder": ""})
+    # A folder of several copies is named after their recipients, and the lab lists weak spots.
+    withheld = {"marked_folder": "", "lab": LabRecord()}
+    fingerprint = workspace.fingerprint(name).model_copy(update=withheld)
     seeded = logged_seeds(workspace, [fingerprint], "disclosed", to)
     parts = bundle_parts(workspace, seeded, with_models=with_models)
     write_sealed(out, "disclosure", passphrase, parts)

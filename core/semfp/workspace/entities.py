@@ -9,6 +9,7 @@ from semfp.keys.secret_store import SecretReference
 from semfp.records import OutsideText, Record, Sha256
 from semfp.watermark.power import Strength
 from semfp.watermark.profile import Profile
+from semfp.workspace.lab_record import LabRecord
 
 NAME = r"\w[\w .\-]{0,63}"
 Name = Annotated[str, Field(pattern=f"^{NAME}$")]
@@ -71,3 +72,4 @@ class Fingerprint(Record):
     marked_folder: OutsideText
     training: Training
     check: ReleaseCheck
+    lab: LabRecord = Field(default_factory=LabRecord)

@@ -11,11 +11,12 @@ MAX_CHARACTERS = 200_000
 Render = Callable[[list[dict[str, str]]], str]
 
 
-def opening(source: str, render: Render, prompt: str) -> str:
+def opening(source: str, render: Render, prompt: str, system: str = "") -> str:
     """The text that the model continues. For a child process only, which lateness ends."""
+    first = [{"role": "system", "content": system}] if system else []
     try:
         with time_limit(TIME_LIMIT_S, "The model's chat template"):
-            text = render([{"role": "user", "content": prompt}])
+            text = render([*first, {"role": "user", "content": prompt}])
     except Exception as error:  # A template can raise anything.
         raise SuspectError(f"The model's chat template failed: {error!r:.300}") from error
     if len(text) > MAX_CHARACTERS:

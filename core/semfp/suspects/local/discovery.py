@@ -12,6 +12,7 @@ from semfp.suspects.interface import Suspect
 from semfp.suspects.local.gguf_file import GgufFile
 from semfp.suspects.local.gguf_parts import parts_of
 from semfp.suspects.local.model_folder import ModelFolder
+from semfp.suspects.local.serving import AS_ASKED, Serving
 
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 _OLLAMA_SERVICE = Path("/usr/share/ollama/.ollama/models")
@@ -28,12 +29,16 @@ def find_models() -> list[FoundModel]:
     return sorted({*_in_ollama(), *_in_lm_studio(), *_in_hugging_face_cache()})
 
 
-def local_suspect(path: Path, base: Path | None = None) -> Suspect:
+def local_suspect(path: Path, base: Path | None = None, serving: Serving = AS_ASKED) -> Suspect:
     """A file or a folder, under the name that its owner knows it by."""
     path = path.expanduser().absolute()
     found = find_models() if re.search("[0-9a-f]{40}", path.name) else []  # As caches name things.
     label = next((each.name for each in found if each.path == path), None)
-    return ModelFolder(path, base, label=label) if path.is_dir() else GgufFile(path, label=label)
+    return (
+        ModelFolder(path, base, label=label)
+        if path.is_dir()
+        else GgufFile(path, label=label, serving=serving)
+    )
 
 
 def _in_ollama() -> Iterator[FoundModel]:

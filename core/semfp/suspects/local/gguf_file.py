@@ -11,11 +11,15 @@ from semfp.suspects.interface import Query, Reply, SuspectRecord
 from semfp.suspects.local.gguf_parts import parts_of, require_gguf
 from semfp.suspects.local.hashing import identify
 from semfp.suspects.local.llama_child import LlamaChild
+from semfp.suspects.local.serving import AS_ASKED, Serving
 from semfp.watermark.profile import RequestSettings
 
 
 class GgufFile:
-    def __init__(self, path: Path, *, label: str | None = None) -> None:
+    def __init__(
+        self, path: Path, *, label: str | None = None, serving: Serving = AS_ASKED
+    ) -> None:
+        self._serving = serving
         self._parts = parts_of(path.expanduser().absolute())
         self.path = self._parts[0]
         self._label = label or self.path.name
@@ -43,5 +47,6 @@ class GgufFile:
     ) -> Generator[Reply | Progress]:
         yield Progress("Loading the model")
         target = "semfp.suspects.local.gguf_sampler:sample_replies"
-        with LlamaChild(target, self.path, queries, settings, control=control) as child:
+        arguments = (queries, settings, self._serving)
+        with LlamaChild(target, self.path, *arguments, control=control) as child:
             yield from child

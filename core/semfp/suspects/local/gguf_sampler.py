@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from semfp.events import Progress
 from semfp.suspects.interface import Query, Reply
 from semfp.suspects.local.llama import Context, Model, Span, common_length
@@ -16,6 +19,7 @@ from semfp.suspects.local.sampling import (
     too_long,
     unnormalised_probabilities,
 )
+from semfp.suspects.local.serving import Serving
 from semfp.watermark.profile import RequestSettings
 
 _MEASURED_PROMPTS = 32
@@ -31,22 +35,25 @@ class _Slot:
 
 
 def sample_replies(
-    path: Path, queries: Sequence[Query], settings: RequestSettings, repack: bool
+    path: Path, queries: Sequence[Query], settings: RequestSettings, serving: Serving, repack: bool
 ) -> Iterator[Reply | Progress | None]:
-    batcher = _Batcher(Model(path, repack=repack), queries, settings)
+    batcher = _Batcher(Model(path, repack=repack), queries, settings, serving)
     yield None
     yield Progress("Asking the model")
     yield from batcher.replies()
 
 
 class _Batcher:
-    def __init__(self, model: Model, queries: Sequence[Query], settings: RequestSettings) -> None:
+    def __init__(
+        self, model: Model, queries: Sequence[Query], settings: RequestSettings, serving: Serving
+    ) -> None:
         self._model, self._queries, self._settings = model, queries, settings
-        first, second = model.prompt_tokens("A"), model.prompt_tokens("B")
+        self._serving = serving
+        first, second = self._tokens("A"), self._tokens("B")
         self._prefix = first[: common_length(first, second)]  # The template's opening.
         # Only a few prompts are tokenised now, so that a long list does not delay the start.
         longest = heapq.nlargest(_MEASURED_PROMPTS, queries, lambda q: len(q.prompt.encode()))
-        measured = max(len(model.prompt_tokens(query.prompt)) for query in longest)
+        measured = max(len(self._tokens(query.prompt)) for query in longest)
         self._longest_prompt = min(measured * 5 // 4, model.context_tokens)
         cells_each = self._longest_prompt + settings.max_tokens
         self._slot_count = max(1, min(MAX_SLOTS, len(queries), model.spare_cells // cells_each - 1))
@@ -64,7 +71,7 @@ class _Batcher:
 
     def replies(self) -> Iterator[Reply]:
         for index, query in enumerate(self._queries):
-            tokens = self._model.prompt_tokens(query.prompt)
+            tokens = self._tokens(query.prompt)
             if not 0 < len(tokens) <= self._longest_prompt:
                 yield too_long(query)
                 continue
@@ -74,10 +81,23 @@ class _Batcher:
         while self._slots:
             yield from self._step()
 
+    def _tokens(self, prompt: str) -> list[int]:
+        serving = self._serving
+        opening = self._model.prompt_tokens(prompt + serving.after_prompt, serving.system_prompt)
+        return opening + self._model.tokenize(serving.prefill)
+
+    def _draw(self, slot: _Slot, logits: NDArray[np.float32]) -> int:
+        if self._serving.bias:
+            self._serving.bias(slot.unread[-1], logits)
+        if (temperature := self._serving.temperature) == 0:
+            return int(logits.argmax())
+        temperature = temperature or self._settings.temperature
+        return slot.draft.draw(unnormalised_probabilities(logits, temperature))
+
     def _has_room(self, index: int) -> bool:
         """The batch widens only as the earliest replies end, since the curve waits for them."""
         earliest = min((slot.index for slot in self._slots.values()), default=index)
-        if index - earliest >= FIRST_SLOTS + 4 * earliest:
+        if self._serving.starts_narrow and index - earliest >= FIRST_SLOTS + 4 * earliest:
             return False
         unread = sum(len(slot.unread) for slot in self._slots.values())
         return len(self._slots) < self._slot_count and unread <= _PROMPT_TOKENS_PER_BATCH
@@ -105,7 +125,7 @@ class _Batcher:
         spans = [Span(sequence, slot.position, slot.unread, 1) for sequence, slot in active]
         for logits, (sequence, slot) in zip(self._context.decode(spans), active, strict=True):
             draft = slot.draft
-            token = draft.draw(unnormalised_probabilities(logits, self._settings.temperature))
+            token = self._draw(slot, logits)
             finished = self._model.ends_reply(token)
             if not finished:
                 slot.position += len(slot.unread)

@@ -5,6 +5,7 @@ import logging
 import operator
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -72,11 +73,20 @@ class Model:
         cell_bytes = 4 * self.layers * self._shape("attention.head_count_kv", heads) * head_size
         return self.memory.spare(self.weight_bytes) // max(1, cell_bytes)
 
-    def prompt_tokens(self, prompt: str) -> list[int]:
-        """The prompt in the file's chat template, or bare if it has none; at most one BOS."""
+    def prompt_tokens(self, prompt: str, system: str = "") -> list[int]:
+        """The prompt in the file's chat template, or bare if it has none."""
+        if system and self.template:
+            with suppress(SuspectError):  # Some templates have no system turn.
+                text = chat_template.opening(self.template, self._render, prompt, system)
+                return self.text_tokens(text)
+        prompt = f"{system}\n\n{prompt}" if system else prompt
         if self.template:
             prompt = chat_template.opening(self.template, self._render, prompt)
-        tokens = self.tokenize(prompt)
+        return self.text_tokens(prompt)
+
+    def text_tokens(self, text: str) -> list[int]:
+        """With one BOS, if the model takes one."""
+        tokens = self.tokenize(text)
         if native.llama_vocab_get_add_bos(self._vocabulary) and tokens[:1] != [self._bos]:
             tokens.insert(0, self._bos)
         return tokens

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from semfp.errors import SuspectError
 from semfp.suspects.interface import Query, Reply
 
+DAMAGED = "The model's output is not a number: its weights are damaged."
 MAX_SLOTS = 32
 # Replies are scored in the plan's order, so the first few run alone: the curve starts early, and
 # an audit that soon stops has wasted little.
@@ -40,7 +41,7 @@ class Draft:
     def _pick(self, masses: NDArray[np.float32]) -> int:
         cumulative = masses.cumsum(dtype=np.float64)
         if not np.isfinite(cumulative[-1]):
-            raise SuspectError("The model's output is not a number: its weights are damaged.")
+            raise SuspectError(DAMAGED)
         return int(cumulative.searchsorted(self._random.random() * cumulative[-1]))
 
 

@@ -1,0 +1,1 @@
+"""What deployers do to a marked model, and whether its fingerprint survives."""
