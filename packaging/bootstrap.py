@@ -16,6 +16,7 @@ import shutil
 import subprocess
 import tomllib
 import venv
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -97,13 +98,13 @@ def llama_build_settings(gpu: bool) -> dict[str, str]:
     return settings | {"SKBUILD_CMAKE_DEFINE": ";".join(defines)}
 
 
-def llama_wheel(requirement: str, build: dict[str, str]) -> Path:
+def llama_wheel(requirement: str, build: dict[str, str], pip: Sequence[str | Path] = PIP) -> Path:
     """Not in pip's cache, which would return a wheel built with other settings."""
     folder = CACHE / "wheels" / digest(requirement, build, sys.version, platform.uname())
     if not any(folder.glob("*.whl")):
         jobs = {"CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count() or 1)}
         options = ("--no-deps", "--no-cache-dir", "--wheel-dir", folder)
-        run(*PIP, "wheel", *options, requirement, variables=build | jobs)
+        run(*pip, "wheel", *options, requirement, variables=build | jobs)
     return next(folder.glob("*.whl"))
 
 

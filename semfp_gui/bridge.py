@@ -60,10 +60,7 @@ class JobRunner(QObject):
         except Cancelled:
             self._announce_end = self.cancelled.emit
         except Exception as error:
-            message = str(error)
-            if not isinstance(error, SemfpError | OSError):
-                traceback.print_exception(error)
-                message = f"semfp met a fault of its own: {error!r}"
+            message = str(error) if isinstance(error, SemfpError | OSError) else own_fault(error)
             self._announce_end = lambda: self.failed.emit(message)
 
     def _deliver(self) -> None:
@@ -76,6 +73,14 @@ class JobRunner(QObject):
             self._thread = None
             self.busy_changed.emit(False)
             self._announce_end()
+
+
+def own_fault(error: BaseException) -> str:
+    traceback.print_exception(error)
+    return (
+        f"semfp met a fault of its own: {error!r}\nWhat was stored is safe. Try again, and if it "
+        "recurs, send this message and the Diagnostics page to whoever gave you semfp."
+    )
 
 
 def as_job(stage: str, work: Callable[[], Result]) -> MakeJob:

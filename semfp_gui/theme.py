@@ -1,50 +1,138 @@
-"""Colours by role, for widgets and plots alike."""
+"""Colours by role, for widgets and plots alike, in a light and a dark set."""
+
+from dataclasses import dataclass
+from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-INK = "#1d2733"
-MUTED = "#566273"
-RULE = "#d5dae1"
-PAGE = "#f6f7f9"
-CARD = "#ffffff"
-SIGNAL = "#0b62b3"
-LIMIT = "#b4530a"
-ERROR = "#b3261e"
-DECOY_BAND = "#dde2e9"
-GREEN_TOKEN = "#b9ecc4"
-RED_TOKEN = "#fbdedb"
-OTHER_CURVES = ("#7b3fb5", "#00796b", "#8a6d00", "#c2185b")
+Appearance = Literal["system", "light", "dark"]
 
-_STYLE = f"""
+
+@dataclass(frozen=True)
+class Colours:
+    """Meaning rests on blue against orange, and always on words or line styles too."""
+
+    ink: str
+    muted: str
+    rule: str
+    page: str
+    card: str
+    sidebar: str
+    accent: str  # Behind white text.
+    signal: str
+    limit: str
+    error: str
+    band: str
+    signal_tint: str
+    limit_tint: str
+    green_token: str
+    red_token: str
+    others: tuple[str, ...]
+
+
+LIGHT = Colours(
+    ink="#1d2733",
+    muted="#566273",
+    rule="#d5dae1",
+    page="#f6f7f9",
+    card="#ffffff",
+    sidebar="#1d2733",
+    accent="#0b62b3",
+    signal="#0b62b3",
+    limit="#a84b06",
+    error="#b3261e",
+    band="#dde2e9",
+    signal_tint="#e6f0fa",
+    limit_tint="#fcefe3",
+    green_token="#b9ecc4",
+    red_token="#fbdedb",
+    others=("#7b3fb5", "#00796b", "#8a6d00", "#c2185b"),
+)
+DARK = Colours(
+    ink="#e6eaf0",
+    muted="#a5b0bf",
+    rule="#3d4653",
+    page="#1a1f27",
+    card="#242b35",
+    sidebar="#11151b",
+    accent="#1c6fc0",
+    signal="#6db4f7",
+    limit="#ffab5e",
+    error="#ff9a92",
+    band="#38414e",
+    signal_tint="#1c3047",
+    limit_tint="#3d2c1b",
+    green_token="#1f5a38",
+    red_token="#4d2b2e",
+    others=("#c9a2f5", "#5fd4c2", "#e3cc5c", "#f78fb8"),
+)
+
+_STYLE = """
 QLabel[role="title"] {{ font-size: 18pt; font-weight: 600; }}
 QLabel[role="heading"] {{ font-size: 12pt; font-weight: 600; }}
-QLabel[role="note"] {{ color: {MUTED}; }}
-QLabel[role="error"] {{ color: {ERROR}; }}
-QFrame[role="card"] {{ background: {CARD}; border: 1px solid {RULE}; border-radius: 6px; }}
-QFrame[verdict] {{ background: #eceff3; border: none; border-left: 5px solid {MUTED}; }}
-QFrame[verdict="detected"] {{ background: #fcefe3; border-left-color: {LIMIT}; }}
-QFrame[verdict="not_detected"] {{ background: #e6f0fa; border-left-color: {SIGNAL}; }}
-QPushButton {{ padding: 6px 14px; }}
-QPushButton[role="primary"] {{
-    background: {SIGNAL}; color: white; border: 2px solid {SIGNAL}; border-radius: 4px;
+QLabel[role="note"] {{ color: {muted}; }}
+QLabel[role="small"] {{ color: {muted}; font-size: 8pt; }}
+QLabel[role="error"] {{ color: {error}; }}
+QFrame[role="card"] {{ background: {card}; border: 1px solid {rule}; border-radius: 6px; }}
+QFrame[role="target"] {{ background: {card}; border: 2px dashed {rule}; border-radius: 6px; }}
+QFrame[verdict] {{ background: {band}; border: none; border-left: 5px solid {muted}; }}
+QFrame[verdict="detected"] {{ background: {limit_tint}; border-left-color: {limit}; }}
+QFrame[verdict="not_detected"] {{ background: {signal_tint}; border-left-color: {signal}; }}
+QPushButton {{
+    background: {card}; border: 1px solid {outline}; border-radius: 4px; padding: 6px 14px;
 }}
-QPushButton[role="primary"]:focus {{ border-color: {INK}; }}
-QPushButton[role="primary"]:disabled {{ background: {RULE}; border-color: {RULE}; color: {MUTED}; }}
+QPushButton:hover {{ background: {signal_tint}; }}
+QPushButton:focus {{ border: 2px solid {ink}; padding: 5px 13px; outline: none; }}
+QPushButton:disabled {{ background: {page}; border-color: {rule}; }}
+QPushButton::menu-indicator {{ subcontrol-position: right center; right: 2px; }}
+QPushButton[role="primary"]:enabled {{ background: {accent}; color: white; }}
 QLineEdit, QComboBox, QAbstractSpinBox {{ min-height: 24px; }}
-QListWidget[role="navigation"] {{ background: {INK}; color: white; border: none; font-size: 11pt; }}
-QListWidget[role="navigation"]::item {{ padding: 12px 14px; }}
-QListWidget[role="navigation"]::item:selected {{ background: {SIGNAL}; color: white; }}
+QLineEdit, QTextEdit, QPlainTextEdit {{ background: {card}; border: 1px solid {outline}; }}
+QLineEdit:focus, QTextEdit:focus, QPlainTextEdit:focus {{ border-color: {signal}; }}
+QAbstractSpinBox QLineEdit {{ border: none; }}
+QCheckBox::indicator:unchecked, QTreeView::indicator:unchecked {{
+    background: {card}; border: 1px solid {muted}; width: 12px; height: 12px;
+}}
+QCheckBox:focus {{ color: {signal}; text-decoration: underline; }}
+QListWidget[role="navigation"] {{
+    background: {sidebar}; color: white; border: none; font-size: 11pt; outline: none;
+}}
+QListWidget[role="navigation"]::item {{ padding: 12px 12px; border-left: 4px solid transparent; }}
+QListWidget[role="navigation"]::item:selected {{ background: {accent}; color: white; }}
+QListWidget[role="navigation"]::item:focus {{ border-left-color: white; }}
 """
 
 
-def apply_theme(application: QApplication) -> None:
-    application.setStyle("Fusion")
-    application.styleHints().setColorScheme(Qt.ColorScheme.Light)
-    palette = QPalette(QColor(PAGE), QColor(PAGE))
-    palette.setColor(QPalette.ColorRole.Highlight, QColor(SIGNAL))
-    palette.setColor(QPalette.ColorRole.HighlightedText, QColor(CARD))
-    palette.setColor(QPalette.ColorRole.PlaceholderText, QColor(MUTED))
+def colours() -> Colours:
+    return DARK if QApplication.palette().window().color().name() == DARK.page else LIGHT
+
+
+def apply_theme(appearance: Appearance = "system") -> None:
+    """Call it again whenever the system's scheme changes. Widgets hear of it as a new palette."""
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    own = DARK if appearance == "dark" or (appearance == "system" and system_is_dark) else LIGHT
+    if application.styleSheet() and own is colours():
+        return
+    palette, role = QPalette(QColor(own.card), QColor(own.page)), QPalette.ColorRole
+    for colour, roles in (
+        (own.card, (role.Base, role.ToolTipBase)),
+        (own.accent, (role.Highlight, role.Accent)),
+        ("white", (role.HighlightedText,)),
+        (own.muted, (role.PlaceholderText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    faded = QColor(own.muted)
+    faded.setAlpha(150)
+    for each in (role.WindowText, role.Text, role.ButtonText, role.ToolTipText):
+        palette.setColor(each, QColor(own.ink))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
+    if not application.styleSheet():
+        application.setStyle("Fusion")
     application.setPalette(palette)
-    application.setStyleSheet(_STYLE)
+    outline = faded.name(QColor.NameFormat.HexArgb)
+    application.setStyleSheet(_STYLE.format(**vars(own), outline=outline))

@@ -1,6 +1,8 @@
 """Tiny but real models, fingerprinted once for the whole run, and a clean environment."""
 
 import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +21,7 @@ from semfp.suspects.interface import Query, Reply
 from semfp.suspects.local.gguf_file import GgufFile
 from semfp.workspace import Workspace
 from support import secret_service
-from support.programs import FILE_PASSPHRASE
+from support.programs import FILE_PASSPHRASE, require
 from support.tiny_model import QUICK_RECIPE, build_tiny_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -39,6 +41,19 @@ def isolated(tmp_path_factory):
         patch.delenv("SEMFP_API_KEY", raising=False)
         patch.setattr(passphrase, "SCRYPT_LOG2_N", 15)
         yield
+
+
+@pytest.fixture(scope="session")
+def qapp_args():
+    """Windows open on an X server of their own."""
+    if sys.platform != "linux":
+        return ["semfp"]
+    require("Xvfb")
+    # Qt exits if its server goes first, so the server ends itself once its client has left.
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-terminate"]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    display = server.stdout.readline().decode().strip()
+    return ["semfp", "-platform", "xcb", "-display", f":{display}"]
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from typing import IO, Any, Self
 import psutil
 
 from semfp.control import Control
+from semfp.edition import NO_TRAINING, TRAINING_PACKAGES, worker_command
 from semfp.errors import SemfpError
 
 _SECRET_VARIABLES = ("SEMFP_PASSPHRASE", "SEMFP_FILE_PASSPHRASE", "SEMFP_API_KEY")
@@ -52,8 +53,8 @@ class Child:
         self._control, self._most_bytes = control, most_bytes
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the child
         self._process = subprocess.Popen(
-            # -P: never import from the working folder, which may hold a suspect's files.
-            [sys.executable, "-P", "-m", __name__],
+            worker_command(),
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -156,7 +157,7 @@ def _pump(pipe: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
         messages.put(_PipeClosed())
 
 
-def _serve() -> None:
+def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Native code prints; keep that out of the pipe.
@@ -180,11 +181,13 @@ def _serve() -> None:
             answer = generator.send(request)
         except (StopIteration, SemfpError, OSError) as error:
             answer = error
-        except Exception:
+        except Exception as error:
             answer = RuntimeError(f"A worker process failed:\n{traceback.format_exc()}")
+            if isinstance(error, ModuleNotFoundError) and error.name in TRAINING_PACKAGES:
+                answer = SemfpError(NO_TRAINING)
         pickle.dump(answer, answers)
         answers.flush()
 
 
 if __name__ == "__main__":
-    _serve()
+    serve()

@@ -13,19 +13,21 @@ from PySide6.QtWidgets import (
 )
 
 from semfp.audit.plan import MAX_QUERIES, Until
-from semfp.audit.planning import AuditRequest, estimate
+from semfp.audit.planning import AuditRequest, copies_of, estimate
 from semfp.audit.spend_cap import SpendCap
 from semfp.audit.wording import STOPPING_RULES, one_in
 from semfp.errors import InputError, SemfpError
 from semfp.lists.prompts import read_prompts
 from semfp.suspects.api.connection import Pace
 from semfp.workspace import Workspace
+from semfp.workspace.entities import Fingerprint
 from semfp_gui.widgets.basics import (
     STRETCH,
     PathField,
     button,
     card,
     column,
+    folded,
     form,
     label,
     number_box,
@@ -40,12 +42,12 @@ from semfp_gui.widgets.suspect_picker import SuspectPicker
 
 class AuditForm(QWidget):
     left = Signal()
-    submitted = Signal(object, object)  # The request and the suspect.
+    submitted = Signal(object, object, float)  # The request, the suspect and its price.
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.fingerprint = QComboBox(placeholderText="Mark a model first")
+        self.fingerprint = QComboBox(placeholderText="Import or make one first")
         self.all_copies = QCheckBox("Also test the copies issued to other recipients")
         self.all_copies.setChecked(True)
         self.case = QLineEdit(placeholderText="Optional: the investigation that this belongs to")
@@ -61,7 +63,7 @@ class AuditForm(QWidget):
             self.until.addItem(STOPPING_RULES[until], until)
         self.until.setCurrentIndex(self.until.findData(AuditRequest.until))
         self.alpha = QComboBox()
-        for exponent in (-3, -6, -9):
+        for exponent in (-3, -6, -9, -12):
             self.alpha.addItem(f"At most {one_in(exponent)}", 10.0**exponent)
         self.alpha.setCurrentIndex(1)
         self.statistic = QComboBox()
@@ -94,17 +96,15 @@ class AuditForm(QWidget):
                 ),
             )
         )
-        advanced.hide()
-        self.more = QCheckBox("Show expert settings")
-        self.more.toggled.connect(advanced.setVisible)
+        self.more = folded("Show expert settings", advanced)
 
         self.estimate, self.error = label(role="note"), label(role="error")
         for choice in (self.fingerprint, self.alpha, self.statistic):
             choice.currentIndexChanged.connect(self._show_estimate)
         self.all_copies.toggled.connect(self._show_estimate)
         self.price.valueChanged.connect(self._show_estimate)
-        self.start_button = button("Start audit", self._submit, primary=True)
-        title = page_title("New audit", button("‹ Audits", self.left.emit))
+        self.start_button = button("Start audit", self.submit, primary=True)
+        title = page_title("New audit", button("‹ Back", self.left.emit))
         what = form(
             ("Fingerprint", self.fingerprint),
             ("", self.all_copies),
@@ -117,12 +117,21 @@ class AuditForm(QWidget):
         self.setLayout(column(title, settings, self.error, start))
 
     def showEvent(self, event: QShowEvent) -> None:
-        offer(self.fingerprint, [each.name for each in self._workspace.fingerprints()])
+        offer(self.fingerprint, self._workspace.names(Fingerprint))
         self._show_estimate()
+
+    def name_suspect(self, place: str) -> bool:
+        """Fill in a path or a URL. Returns whether there is nothing more to ask."""
+        offer(self.fingerprint, names := self._workspace.names(Fingerprint))
+        if not self.picker.choose(place) or not names:
+            return False
+        copies = copies_of(self._workspace, self._workspace.fingerprint(names[0]))
+        # Expert settings that were left open may be another audit's.
+        return len(copies) == len(names) and not self.more.isChecked()
 
     def _request(self) -> AuditRequest:
         if not self.fingerprint.currentText():
-            raise InputError("There is no fingerprint to test for. Mark a model first.")
+            raise InputError("There is no fingerprint to test for. Import one, or mark a model.")
         return AuditRequest(
             fingerprint=self.fingerprint.currentText(),
             all_copies=self.all_copies.isChecked(),
@@ -143,7 +152,7 @@ class AuditForm(QWidget):
     def _pace(self) -> Pace:
         return Pace(most_at_once=int(self.concurrency.value()), mean_gap_s=self.gap.value())
 
-    def _submit(self) -> None:
+    def submit(self) -> None:
         try:
             prompts = read_prompts(self.prompts.path("prompts")) if self.prompts.text() else None
             cap = SpendCap.if_set(self.max_spend.value() or None, self.price.value())
@@ -153,4 +162,4 @@ class AuditForm(QWidget):
             self.error.setText(str(error))
         else:
             self.error.clear()
-            self.submitted.emit(request, suspect)
+            self.submitted.emit(request, suspect, self.price.value())

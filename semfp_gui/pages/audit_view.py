@@ -5,30 +5,30 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 from semfp.audit import runner
 from semfp.audit.controls import run_control
 from semfp.audit.exports import export_replies
 from semfp.audit.pasting import PastedCollection
 from semfp.audit.plan import DEFAULT_QUERIES, MAX_QUERIES, ControlKind
+from semfp.audit.standing import Standing
 from semfp.audit.store import Audit
-from semfp.audit.wording import CONTROL_NAMES, audit_name
+from semfp.audit.wording import CONTROL_NAMES, audit_name, count
 from semfp.control import Control
-from semfp.events import Event, Job
-from semfp.transfer.cases import export_case
+from semfp.events import Event, Job, Notice, Step
 from semfp.workspace import Workspace
 from semfp_gui.bridge import MakeJob, as_job
 from semfp_gui.widgets.audit_display import AuditDisplay
-from semfp_gui.widgets.basics import button, column, label, row
+from semfp_gui.widgets.basics import button, column, label, menu_button, page_title, title_label
 from semfp_gui.widgets.dialogs import (
     ask_secret,
-    ask_text,
     choose_destination,
-    choose_sealed_destination,
 )
 from semfp_gui.widgets.job_bar import JobBar
+
+_NOTICES_SHOWN = 3
 
 
 class AuditView(QWidget):
@@ -40,49 +40,67 @@ class AuditView(QWidget):
         self._workspace = workspace
         self.display, self.bar = AuditDisplay(workspace), JobBar()
         self.display.hide()
-        self._title = label("Audit", "title", wrap=False)
-        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.resume_button = button("Resume", self._resume)
-        self.controls_button = QPushButton("Run a control")
-        self.controls_menu = QMenu(self)
+        self._title, self.notices = title_label("Audit"), label(role="note")
+        self.notices.hide()
+        self._part = ""  # Which of several audits this is.
+        self.resume_button = button("Resume", self.resume)
+        self.controls_button, self.controls_menu = menu_button("Run a control")
         for kind, name in CONTROL_NAMES.items():
             self.controls_menu.addAction(name, partial(self._run_control, kind))
-        self.controls_button.setMenu(self.controls_menu)
-        self.report_button = button("Save signed report…", self._save_report, primary=True)
-        self.export_button = QPushButton("Export")
-        self.export_menu = QMenu(self)
-        self.export_menu.addAction(
-            "A report without prompts and replies…", lambda: self._save_report(withhold=True)
-        )
-        self.export_menu.addAction("Replies as CSV…", lambda: self._export_replies(".csv"))
-        self.export_menu.addAction("Replies as JSON Lines…", lambda: self._export_replies(".jsonl"))
-        self._case_action = self.export_menu.addAction("The whole case…", self._export_case)
-        self.export_button.setMenu(self.export_menu)
-        self.back_button = button("‹ Back", self.left.emit)
-        top = row(
-            self.back_button,
-            self._title,
-            self.resume_button,
-            self.controls_button,
-            self.export_button,
-            self.report_button,
-        )
-        top.setStretch(1, 1)
-        layout = column(top, self.bar, self.display)
-        layout.setStretch(2, 1000)
+        self.report_button = button("Save signed report…", self.save_report, primary=True)
+        self.export_button, self.export_menu = menu_button("Export")
+        for name, action in (
+            ("A report without prompts and replies…", partial(self.save_report, withhold=True)),
+            ("A report without a timestamp…", partial(self.save_report, timestamp=False)),
+            ("Replies as CSV…", partial(self._export_replies, ".csv")),
+            ("Replies as JSON Lines…", partial(self._export_replies, ".jsonl")),
+        ):
+            self.export_menu.addAction(name, action)
+        self.display.plot.add_save_actions(self.export_menu)
+        self.back_button = button("‹ Back", self._leave)
+        actions = (self.resume_button, self.controls_button, self.export_button, self.report_button)
+        top = page_title(self._title, self.back_button, *actions)
+        layout = column(top, self.bar, self.notices, self.display)
+        layout.setSpacing(6)
+        layout.setStretch(3, 1000)
         layout.addStretch(1)
         self.setLayout(layout)
         self.bar.runner.progressed.connect(self._show_events)
         self.bar.runner.busy_changed.connect(self._on_busy_changed)
 
-    def follow(self, make_job: MakeJob, *, brief: bool = False) -> None:
-        self.bar.start(make_job, lambda _: None, brief=brief)
+    def follow(self, make_job: MakeJob) -> None:
+        self.bar.start(make_job, _describe_several)
+
+    def watch(self, make_job: MakeJob, then: Callable[["AuditView"], None] | None) -> None:
+        """Show an audit that is stored, or running elsewhere."""
+        self.bar.start(
+            make_job,
+            lambda _: then and QTimer.singleShot(0, self, partial(then, self)),
+            brief=True,
+            watching=True,
+        )
+
+    def is_running(self, audit_id: str) -> bool:
+        return self.bar.has_work and bool(self.display.audit and self.display.audit.id == audit_id)
+
+    def _leave(self) -> None:
+        """A job goes on out of sight."""
+        if not self.bar.has_work:
+            self.bar.runner.control.cancel()
+        self.left.emit()
 
     def _show_events(self, events: list[Event]) -> None:
         self.display.show_events(events)
+        for event in events:
+            if isinstance(event, Step):
+                self._part = f"{event.number} of {event.total}: "
+            elif isinstance(event, Notice):
+                lines = [*self.notices.text().splitlines(), event.text]
+                self.notices.setText("\n".join(lines[-_NOTICES_SHOWN:]))
+                self.notices.show()
         if self.display.audit:
             self.display.show()
-            self._title.setText(audit_name(self.display.audit.plan))
+            self._title.setText(self._part + audit_name(self.display.audit.plan))
 
     def _on_busy_changed(self, busy: bool) -> None:
         if not busy:
@@ -98,9 +116,8 @@ class AuditView(QWidget):
         self.controls_button.setEnabled(not busy and has_replies and not is_control)
         self.report_button.setEnabled(not busy and has_replies)
         self.export_button.setEnabled(not busy and has_replies)
-        self._case_action.setEnabled(bool(audit and audit.plan.case))
 
-    def _resume(self) -> None:
+    def resume(self) -> None:
         audit = self.display.audit
         assert audit
         if audit.plan.suspect.kind == "pasted":
@@ -144,24 +161,10 @@ class AuditView(QWidget):
         if out := choose_destination(self, "Export the replies", f"replies-{audit_id}{suffix}"):
             self._write(partial(export_replies, self._workspace, audit_id, out, overwrite=True))
 
-    def _export_case(self) -> None:
-        assert self.display.audit
-        case = self.display.audit.plan.case
-        question = (
-            "To resume its audits, the recipient needs the fingerprints too. To hand those over,\n"
-            "say whom it is for. To read and report only, leave this empty."
-        )
-        to = ask_text(self, question)
-        if to is not None and (
-            chosen := choose_sealed_destination(self, "Export the case", "case")
-        ):
-            export = partial(export_case, self._workspace, case, *chosen)
-            self._write(partial(export, fingerprints_to=to.strip(), overwrite=True))
-
     def _write(self, write: Callable[[], Path]) -> None:
         self.bar.start(as_job("Writing", write), lambda path: f"Saved {path}.", brief=True)
 
-    def _save_report(self, *, withhold: bool = False) -> None:
+    def save_report(self, *, withhold: bool = False, timestamp: bool = True) -> None:
         audit = self.display.audit
         assert audit
 
@@ -169,8 +172,16 @@ class AuditView(QWidget):
             from semfp.reports.writer import write_report  # Slow to import, and seldom needed.
 
             assert out
-            settings = {"withhold": withhold, "overwrite": True}
+            settings = {"withhold": withhold, "timestamp": timestamp, "overwrite": True}
             return (yield from write_report(self._workspace, audit.id, out, **settings))
 
         if out := choose_destination(self, "Save the signed report", f"audit-{audit.id}.pdf"):
             self.bar.start(job, lambda path: f"Saved the signed report as {path}.", brief=True)
+
+
+def _describe_several(result: Standing | list[Standing]) -> str | None:
+    if not isinstance(result, list):
+        return None
+    found = sum(bool(each.matches) for each in result)
+    audits = count(len(result), "audit", "audits")
+    return f"Detected in {found} of {audits}. This is the last: open the case to compare them."

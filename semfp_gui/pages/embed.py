@@ -14,28 +14,35 @@ from semfp.embedding.order import EmbedRequest
 from semfp.embedding.recipe import Recipe
 from semfp.errors import InputError
 from semfp.events import Event, Job, Notice, Step
-from semfp.transfer.jobs import save_job
+from semfp.transfer.jobs import run_job, save_job
 from semfp.workspace import Workspace
-from semfp.workspace.entities import Fingerprint
-from semfp_gui.bridge import MakeJob
+from semfp.workspace.entities import Fingerprint, Key
+from semfp_gui.bridge import MakeJob, as_job
 from semfp_gui.widgets.basics import (
     STRETCH,
     PathField,
     button,
     card,
     column,
+    folded,
     form,
     holding,
     label,
+    named,
     number_box,
     offer,
     page_title,
     row,
     scrolling,
 )
-from semfp_gui.widgets.dialogs import choose_folder, choose_sealed_destination
+from semfp_gui.widgets.curves import TrainingPlots
+from semfp_gui.widgets.dialogs import (
+    ask_text,
+    choose_folder,
+    choose_sealed,
+    choose_sealed_destination,
+)
 from semfp_gui.widgets.job_bar import JobBar
-from semfp_gui.widgets.plots import TrainingPlots
 from semfp_gui.widgets.recipe_form import RecipeForm
 
 
@@ -49,10 +56,10 @@ class EmbedPage(QWidget):
         self._workspace = workspace
         self.name = QLineEdit(placeholderText="Such as release-1")
         self.recipients = QLineEdit(placeholderText="Optional. For a copy each, put ; between them")
-        self.key = QComboBox(placeholderText="Create a key first")
+        self.key = QComboBox(placeholderText="None yet")
         self.domains: dict[str, QCheckBox] = {}
         self._domain_row = row()
-        self.add_domain_button = button("Add your own…", self.domain_requested.emit)
+        self.add_domain_button = button("Your own…", self.domain_requested.emit)
         self.model = PathField(
             lambda: choose_folder(self, "The model to mark"), "A folder or a Hugging Face id"
         )
@@ -62,9 +69,11 @@ class EmbedPage(QWidget):
         self.minutes = number_box(100_000, "None", decimals=1)
         self.minutes.setSuffix(" minutes")
         self.expert = RecipeForm(workspace)
-        self.expert.hide()
-        self.more = QCheckBox("Show expert settings")
-        self.more.toggled.connect(self.expert.setVisible)
+        self.more = folded("Show expert settings", self.expert)
+        self.key_button = button("New…", self._create_key)
+        self.run_job_button = button("Run a saved job…", self._run_job)
+        key = row(named("Key", self.key), self.key_button)
+        key.setStretch(0, 1)
         self.check_button = button("Check first", self._check)
         self.job_button = button("Save as a job for a server…", self._save_job)
         self.start_button = button("Start training", self._start, primary=True)
@@ -75,7 +84,9 @@ class EmbedPage(QWidget):
                 ("Save marked model in", self.out),
                 ("Domains", holding(row(self._domain_row, self.add_domain_button, STRETCH))),
             ),
-            form(("Key", self.key), ("Recipients", self.recipients), ("Time limit", self.minutes)),
+            form(
+                ("Key", holding(key)), ("Recipients", self.recipients), ("Time limit", self.minutes)
+            ),
         )
         fields.setSpacing(28)
         fields.setStretch(0, 3)
@@ -86,22 +97,57 @@ class EmbedPage(QWidget):
         self.bar.runner.progressed.connect(self._show_events)
         self.bar.runner.busy_changed.connect(settings.setDisabled)
         self.back_button = button("‹ Fingerprints", self.left.emit)
-        body = column(settings, self.notice, self.plots)
-        body.setStretch(2, 1)
+        explanation = label(
+            "The mark shows only on prompts in the ticked domains. Give each recipient a copy of "
+            "their own, and an audit can tell whose it was.",
+            "note",
+        )
+        body = column(explanation, settings, self.notice, self.plots)
+        body.setStretch(3, 1)
         self.setLayout(
-            column(page_title("Mark a model", self.back_button), scrolling(body), self.bar)
+            column(
+                page_title("Mark a model", self.back_button, self.run_job_button),
+                scrolling(body),
+                self.bar,
+            )
         )
 
     def showEvent(self, event: QShowEvent) -> None:
         offer(self.key, [key.name for key in self._workspace.keys()])  # noqa: SIM118
-        for name in domain_names(self._workspace):
+        names = domain_names(self._workspace)
+        for removed in self.domains.keys() - names:
+            self.domains.pop(removed).deleteLater()
+        for name in names:
             if name not in self.domains:
                 self.domains[name] = QCheckBox(name)
                 self.domains[name].setChecked(len(self.domains) == 1)
                 self._domain_row.addWidget(self.domains[name])
 
     def resume(self, name: str) -> None:
-        self._train(lambda control: resume_job(self._workspace, name, control))
+        self._train(
+            lambda control: resume_job(self._workspace, name, control, self.expert.batch_tokens())
+        )
+
+    def _create_key(self) -> None:
+        def created(key: Key) -> str:
+            self.key.addItem(key.name)
+            self.key.setCurrentText(key.name)
+            return f"Created “{key.name}”. Back it up under Keys once the model is marked."
+
+        if name := ask_text(self, "A name for the new key:"):
+            job = as_job("Creating the key", lambda: self._workspace.create_key(name))
+            self.bar.start(job, created, brief=True)
+
+    def _run_job(self) -> None:
+        def job(control: Control) -> Job[tuple[list[Fingerprint], Path] | None]:
+            assert chosen
+            out = self.out.path("a folder for the marked model, in the form")
+            tokens = self.expert.batch_tokens()
+            return run_job(*chosen, out, control, model=self.model.text(), batch_tokens=tokens)
+
+        if chosen := choose_sealed(self, "The saved job"):
+            self.plots.clear()
+            self.bar.start(job, lambda made: f"Done. Import {made[1]} where the job was saved.")
 
     def _start(self) -> None:
         def job(control: Control) -> Job[list[Fingerprint]]:
@@ -140,7 +186,7 @@ class EmbedPage(QWidget):
 
     def _request(self, out: Path) -> EmbedRequest:
         if not self.key.currentText():
-            raise InputError("Create a key first, under Keys.")
+            raise InputError("Create a key first, with “New…”.")
         return EmbedRequest(
             name=self.name.text(),
             key=self.key.currentText(),
@@ -151,6 +197,7 @@ class EmbedPage(QWidget):
             recipe=self._recipe(),
             pool=self.expert.pool(),
             llama_cpp=self.expert.checkout(),
+            batch_tokens=self.expert.batch_tokens(),
         )
 
     def _model(self) -> str:

@@ -11,7 +11,7 @@ from semfp.audit.planning import copies_of
 from semfp.transfer.handing_over import disclose, hand_over
 from semfp.workspace import Workspace
 from semfp_gui.bridge import as_job
-from semfp_gui.widgets.basics import button, column, page_title
+from semfp_gui.widgets.basics import button, column, named, page_title
 from semfp_gui.widgets.dialogs import (
     ask_text,
     choose_destination,
@@ -36,7 +36,7 @@ class FingerprintView(QWidget):
         self.hand_over_button = button("Hand over…", self._hand_over)
         self.disclose_button = button("Disclose…", self._disclose)
         self.register = RegisterView(workspace, self.fingerprint, self.bar)
-        self.tabs = QTabWidget()
+        self.tabs = named("Parts of the fingerprint", QTabWidget())
         self.tabs.addTab(release_view(self.fingerprint), "Release check")
         self.tabs.addTab(self.register, "Register")
         actions = (self.pdf_button, self.hand_over_button, self.disclose_button)
@@ -48,7 +48,16 @@ class FingerprintView(QWidget):
         names = [each.name for each in copies_of(self._workspace, self.fingerprint)]
         question = f"Hand over the other recipients' copies too? They are: {', '.join(names[1:])}."
         chosen = names if names[1:] and confirm(self, question) else names[:1]
-        self._write("hand-over", partial(hand_over, self._workspace, chosen, to))
+        with_models = self._includes_the_model(
+            "Audits are then more sensitive, but whoever has the file also has your model."
+        )
+        self._write(
+            "hand-over", partial(hand_over, self._workspace, chosen, to, with_models=with_models)
+        )
+
+    def _includes_the_model(self, consequence: str) -> bool:
+        is_at_hand = bool(self._workspace.reference(self.fingerprint.profile))
+        return is_at_hand and confirm(self, f"Include the unmarked model? {consequence}")
 
     def _disclose(self) -> None:
         question = (
@@ -56,10 +65,8 @@ class FingerprintView(QWidget):
             "strip this one fingerprint. Whom is it for? This goes in the register."
         )
         if to := ask_text(self, question):
-            with_models = bool(self._workspace.reference(self.fingerprint.profile)) and confirm(
-                self,
-                "Include the unmarked model? The expert can then check the weights that came from "
-                "it too, but also has your model.",
+            with_models = self._includes_the_model(
+                "The expert can then check the weights that came from it, but also has your model."
             )
             name = self.fingerprint.name
             self._write(

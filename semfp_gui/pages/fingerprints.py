@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
+from semfp.edition import can_train
 from semfp.embedding.export import QUANTISATIONS, export_gguf
 from semfp.embedding.job import drop_job
 from semfp.embedding.ordered import Order
@@ -17,7 +18,6 @@ from semfp_gui.pages.fingerprint_view import FingerprintView
 from semfp_gui.pages.new_domain import NewDomainPage
 from semfp_gui.widgets.basics import (
     STRETCH,
-    Listing,
     PathField,
     button,
     card,
@@ -31,6 +31,8 @@ from semfp_gui.widgets.basics import (
 from semfp_gui.widgets.dialogs import choose_destination, choose_folder, confirm
 from semfp_gui.widgets.importing import import_button
 from semfp_gui.widgets.job_bar import JobBar
+from semfp_gui.widgets.listing import Listing
+from semfp_gui.widgets.reloader import Reloader
 
 
 class FingerprintsPage(QStackedWidget):
@@ -45,16 +47,23 @@ class FingerprintsPage(QStackedWidget):
         self.embed_page.embedded.connect(self.open_fingerprint)
         self.embed_page.domain_requested.connect(lambda: self.setCurrentWidget(self.domain_page))
         self.embed_page.bar.runner.busy_changed.connect(self._refresh)
-        self.domain_page.left.connect(self._show_form)
-        self.new_button = button("Mark a model", self._show_form, primary=True)
+        self.domain_page.left.connect(self.show_form)
+        self.new_button = button("Mark a model", self.show_form, primary=True)
         self.open_button = button("Open", self._open_selected)
         self.import_button = import_button(workspace, self.bar)
-        self.listing = Listing(["Fingerprint", "Model", "Domain", "Recipient", "Key", "Created"], 1)
-        self.listing.itemSelectionChanged.connect(self._offer_selected_folder)
+        self.listing = Listing(
+            "Fingerprints",
+            ["Fingerprint", "Model", "Domain", "Recipient", "Key", "Created"],
+            1,
+            "Import a fingerprint that was handed over to you, or mark a model of your own.",
+        )
+        self.listing.selected.connect(self._offer_selected_folder)
         self.listing.activated.connect(self._open_selected)
 
         self.job = named("Unfinished job", QComboBox())
-        self.resume_button = button("Resume", self._resume, primary=True)
+        self.resume_button = button(
+            "Resume", lambda: self.resume(self.job.currentText()), primary=True
+        )
         self.drop_button = button("Drop…", self._drop)
         stopped = label("Training was stopped before it finished:", wrap=False)
         self._unfinished = card(
@@ -72,8 +81,8 @@ class FingerprintsPage(QStackedWidget):
         self.export_button = button("Export…", self._export)
         export = card(
             label("Export a model as a GGUF file", "heading"),
-            row(self.folder, self.quantisation, self.export_button),
-            self.llama_cpp,
+            row(named("Model folder", self.folder), self.quantisation, self.export_button),
+            named("llama.cpp checkout", self.llama_cpp),
         )
         explanation = label(
             "A fingerprint is a hidden habit, trained into one copy of your model, that shows only "
@@ -85,6 +94,10 @@ class FingerprintsPage(QStackedWidget):
         parts = (title, explanation, self._unfinished, self.listing, export, self.bar)
         for page in (holding(column(*parts)), self.embed_page, self.domain_page):
             self.addWidget(page)
+        if not can_train():
+            for each in (export, self.new_button):
+                each.hide()
+        Reloader(self.listing, workspace, list).loaded.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -98,20 +111,20 @@ class FingerprintsPage(QStackedWidget):
         self.setCurrentWidget(view)
 
     def _open_selected(self) -> None:
-        if self.listing.currentRow() >= 0:
-            self.open_fingerprint(self._listed[self.listing.currentRow()].name)
+        if (at := self.listing.current) is not None:
+            self.open_fingerprint(self._listed[at].name)
 
     def _show_list(self) -> None:
         self.setCurrentIndex(0)
         self._refresh()
 
-    def _show_form(self) -> None:
+    def show_form(self) -> None:
         self.setCurrentWidget(self.embed_page)
 
     def _refresh(self) -> None:
         self._listed = self._workspace.fingerprints()[::-1]
         self.open_button.setEnabled(bool(self._listed))
-        self.listing.show_rows(
+        self.listing.update_rows(
             [
                 (
                     f.name,
@@ -127,9 +140,9 @@ class FingerprintsPage(QStackedWidget):
         offer(self.job, self._workspace.names(Order))
         self._unfinished.setVisible(bool(self.job.count()) and not self.embed_page.bar.runner.busy)
 
-    def _resume(self) -> None:
-        self._show_form()
-        self.embed_page.resume(self.job.currentText())
+    def resume(self, name: str) -> None:
+        self.show_form()
+        self.embed_page.resume(name)
 
     def _drop(self) -> None:
         name = self.job.currentText()
@@ -138,8 +151,8 @@ class FingerprintsPage(QStackedWidget):
             self.bar.start(job, lambda _: "Dropped.", brief=True)
 
     def _offer_selected_folder(self) -> None:
-        if 0 <= self.listing.currentRow() < len(self._listed):
-            self.folder.edit.setText(self._listed[self.listing.currentRow()].marked_folder)
+        if (at := self.listing.current) is not None:
+            self.folder.edit.setText(self._listed[at].marked_folder)
 
     def _export(self) -> None:
         quantisation = self.quantisation.currentText()

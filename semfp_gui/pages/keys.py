@@ -10,10 +10,12 @@ from semfp.transfer.backup import BackedUp, back_up, describe_backups
 from semfp.workspace import Workspace, deleting
 from semfp.workspace.entities import Key
 from semfp_gui.bridge import as_job
-from semfp_gui.widgets.basics import STRETCH, Listing, button, card, column, label, named, row
+from semfp_gui.widgets.basics import STRETCH, button, card, column, label, named, row
 from semfp_gui.widgets.dialogs import ask_text, choose_sealed_destination, confirm
 from semfp_gui.widgets.importing import import_button
 from semfp_gui.widgets.job_bar import JobBar
+from semfp_gui.widgets.listing import Listing
+from semfp_gui.widgets.reloader import Reloader
 
 _PLACES = {"keyring": "The system keyring", "vault": "The workspace's encrypted vault"}
 _STATES = {"active": "In use", "deleted": "Deleted, and recoverable", "destroyed": "Destroyed"}
@@ -29,11 +31,15 @@ class KeysPage(QWidget):
         self.create_button = button("Create key", self._create, primary=True)
         self.bar = JobBar()
         self.bar.runner.succeeded.connect(self._refresh)
-        self.listing = Listing(["Key", "Created", "Kept in", "State"])
+        self.listing = Listing(
+            "Keys",
+            ["Key", "Created", "Kept in", "State"],
+            if_empty="A key is needed to mark a model. To audit, an imported fingerprint will do.",
+        )
         self.delete_button = button("Delete…", self._delete)
         self.undelete_button = button("Undelete", self._undelete)
         self.destroy_button = button("Destroy for good…", self._destroy)
-        self.listing.itemSelectionChanged.connect(self._suit_the_selection)
+        self.listing.selected.connect(self._suit_the_selection)
         self.backups = label()
         self.backup_button = button("Back up…", self._back_up)
         self.restore_button = import_button(workspace, self.bar, "Restore…")
@@ -56,12 +62,14 @@ class KeysPage(QWidget):
             )
         )
 
+        Reloader(self, workspace, list).loaded.connect(self._refresh)
+
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def _refresh(self) -> None:
         self._listed = self._workspace.all(Key)[::-1]
-        self.listing.show_rows(
+        self.listing.update_rows(
             [
                 (key.name, key.created_at[:10], _PLACES[key.secret.place], _STATES[key.state])
                 for key in self._listed
@@ -73,8 +81,7 @@ class KeysPage(QWidget):
         )
 
     def _selected(self) -> Key | None:
-        at = self.listing.currentRow()
-        return self._listed[at] if 0 <= at < len(self._listed) else None
+        return None if (at := self.listing.current) is None else self._listed[at]
 
     def _suit_the_selection(self) -> None:
         state = key.state if (key := self._selected()) else None

@@ -1,10 +1,14 @@
 """Making a domain from the user's own text."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
+from semfp.domains import Domain
 from semfp.domains.own import DomainRequest, add_domain, describe_domain
+from semfp.lists.files import MAX_ROWS
 from semfp.workspace import Workspace
+from semfp_gui.bridge import as_job
 from semfp_gui.widgets.basics import (
     STRETCH,
     PathField,
@@ -13,10 +17,12 @@ from semfp_gui.widgets.basics import (
     column,
     form,
     label,
+    named,
+    offer,
     page_title,
     row,
 )
-from semfp_gui.widgets.dialogs import LIST_FILES, choose_file
+from semfp_gui.widgets.dialogs import LIST_FILES, choose_file, confirm
 from semfp_gui.widgets.job_bar import JobBar
 
 
@@ -25,6 +31,7 @@ class NewDomainPage(QWidget):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        self._workspace = workspace
         self.name = QLineEdit(placeholderText="Such as contracts")
         self.data_set = QLineEdit(placeholderText="In place of a file, or as well: its id")
         self.text, self.prompts, self.neighbours = (
@@ -35,7 +42,11 @@ class NewDomainPage(QWidget):
                 "Optional: similar text that must not carry the mark",
             )
         )
+        self.rows = QSpinBox(minimum=1, maximum=MAX_ROWS, value=DomainRequest.most_rows)
+        self.added = named("Your domains", QComboBox(placeholderText="None yet"))
+        self.remove_button = button("Remove…", self._remove)
         self.bar = JobBar()
+        self.bar.runner.succeeded.connect(self._refresh)
         self.add_button = button(
             "Add domain",
             lambda: self.bar.start(
@@ -47,6 +58,7 @@ class NewDomainPage(QWidget):
             ("Name", self.name),
             ("Training text", self.text),
             ("Hugging Face data set", self.data_set),
+            ("Most rows of it", self.rows),
             ("Audit prompts", self.prompts),
             ("Near neighbours", self.neighbours),
         )
@@ -58,7 +70,21 @@ class NewDomainPage(QWidget):
         self.back_button = button("‹ Mark a model", self.left.emit)
         title = page_title("Add a domain", self.back_button)
         settings = card(fields, row(STRETCH, self.add_button))
-        self.setLayout(column(title, explanation, settings, self.bar, STRETCH))
+        own = card(row(label("Your domains", wrap=False), self.added, self.remove_button, STRETCH))
+        self.setLayout(column(title, explanation, settings, self.bar, own, STRETCH))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        offer(self.added, self._workspace.names(Domain))
+        self.remove_button.setEnabled(bool(self.added.count()))
+
+    def _remove(self) -> None:
+        name, workspace = self.added.currentText(), self._workspace
+        if confirm(self, f"Remove the text of “{name}”? Its fingerprints keep all that they need."):
+            job = as_job("Removing", lambda: workspace.remove(workspace.one(Domain, name)))
+            self.bar.start(job, lambda _: "Removed.", brief=True)
 
     def _request(self) -> DomainRequest:
         text, neighbours = self.text.optional_path(), self.neighbours.optional_path()
@@ -66,6 +92,7 @@ class NewDomainPage(QWidget):
             name=self.name.text(),
             text=[text] if text else [],
             data_set=self.data_set.text().strip(),
+            most_rows=self.rows.value(),
             prompts=self.prompts.optional_path(),
             neighbours=[neighbours] if neighbours else [],
         )

@@ -1,19 +1,36 @@
-"""Who operates, who signs, and who timestamps."""
+"""Who operates, signs and timestamps, and how the window looks."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from semfp.files import write_atomically
 from semfp.reports import identity
 from semfp.workspace import Workspace
 from semfp.workspace.preferences import Preferences
 from semfp_gui.bridge import as_job
+from semfp_gui.theme import Appearance, apply_theme
 from semfp_gui.widgets.basics import STRETCH, button, card, column, form, label, row
 from semfp_gui.widgets.dialogs import ask_secret, ask_text, choose_destination, choose_file
 from semfp_gui.widgets.job_bar import JobBar
+
+_APPEARANCE = "appearance"
+_APPEARANCES: dict[Appearance, str] = {
+    "system": "As the system's",
+    "light": "Light",
+    "dark": "Dark",
+}
+
+
+def apply_appearance(workspace: Workspace) -> None:
+    apply_theme(_chosen_appearance(workspace))
+
+
+def _chosen_appearance(workspace: Workspace) -> Appearance:
+    chosen = workspace.setting(_APPEARANCE)
+    return next((each for each in _APPEARANCES if each == chosen), "system")
 
 
 class SettingsPage(QWidget):
@@ -22,6 +39,11 @@ class SettingsPage(QWidget):
         self._workspace = workspace
         self.operator = QLineEdit(placeholderText="It goes into each audit's plan")
         self.authority = QLineEdit(placeholderText="Optional: the address of an RFC 3161 service")
+        self.appearance = QComboBox()
+        for name, title in _APPEARANCES.items():
+            self.appearance.addItem(title, name)
+        self.appearance.setCurrentIndex(self.appearance.findData(_chosen_appearance(workspace)))
+        self.appearance.currentIndexChanged.connect(self._change_appearance)
         self.save_button = button("Save", self._save, primary=True)
         self.show_button = button("Show", lambda: self._with_identity(identity.signing_identity))
         self.certificate_button = button("Save its certificate…", self._save_certificate)
@@ -52,12 +74,19 @@ class SettingsPage(QWidget):
                 STRETCH,
             ),
         )
-        self.setLayout(column(label("Settings", "title"), preferences, signing, self.bar, STRETCH))
+        looks = card(form(("Appearance", self.appearance)))
+        self.setLayout(
+            column(label("Settings", "title"), preferences, signing, looks, self.bar, STRETCH)
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         saved = Preferences.of(self._workspace)
         self.operator.setText(saved.operator)
         self.authority.setText(saved.timestamp_authority)
+
+    def _change_appearance(self) -> None:
+        self._workspace.put_setting(_APPEARANCE, self.appearance.currentData())
+        apply_appearance(self._workspace)
 
     def _save(self) -> None:
         chosen = Preferences(

@@ -8,8 +8,21 @@ from semfp.control import Control
 from semfp.events import Job
 from semfp.reports.verified import Verified
 from semfp.reports.verifier import Checks, verify_report
-from semfp_gui.widgets.basics import STRETCH, PathField, button, card, column, form, label, row
-from semfp_gui.widgets.dialogs import SEALED_FILES, choose_file
+from semfp_gui.bridge import as_job
+from semfp_gui.widgets.basics import (
+    STRETCH,
+    PathField,
+    button,
+    card,
+    column,
+    folded,
+    form,
+    holding,
+    label,
+    row,
+    scrolling,
+)
+from semfp_gui.widgets.dialogs import SEALED_FILES, choose_file, choose_folder
 from semfp_gui.widgets.job_bar import JobBar
 
 _CERTIFICATES = "Certificates (*.pem *.crt *.cer *.der)"
@@ -37,24 +50,37 @@ class VerifyPage(QWidget):
         self.bar = JobBar()
         self.verify_button = button("Verify", self._start, primary=True)
         self.headline, self.details = label(role="heading"), label()
-        self._result = card(self.headline, self.details)
+        self._verified: Verified | None = None
+        self.stamps_button = button("Save its timestamps…", self._save_timestamps)
+        self._result = card(self.headline, self.details, row(self.stamps_button, STRETCH))
         self._result.hide()
         explanation = label(
             "Checks that a report has not changed since it was signed, and who signed it. This "
             "needs no key and no network.",
             "note",
         )
-        fields = form(
-            ("Report", self.file),
-            ("Signer's SHA-256", self.signer),
-            ("Signer's certificate", self.trusted_signer),
-            ("Authority's certificate", self.trusted_authority),
-            ("Disclosure", self.disclosure),
-            ("Its passphrase", self.passphrase),
+        expert = holding(
+            form(
+                ("Signer's certificate", self.trusted_signer),
+                ("Authority's certificate", self.trusted_authority),
+                ("Disclosure", self.disclosure),
+                ("Its passphrase", self.passphrase),
+            )
         )
-        settings = card(fields, row(STRETCH, self.verify_button))
+        self.more = folded("Show expert settings", expert)
+        fields = form(("Report", self.file), ("Signer's SHA-256", self.signer))
+        settings = card(fields, expert, row(self.more, STRETCH, self.verify_button))
         title = label("Verify a report", "title")
-        self.setLayout(column(title, explanation, settings, self.bar, self._result, STRETCH))
+        body = scrolling(column(settings, self.bar, self._result, STRETCH))
+        self.setLayout(column(title, explanation, body))
+        self.file.edit.returnPressed.connect(self._start)
+
+    def _save_timestamps(self) -> None:
+        if (verified := self._verified) and (
+            folder := choose_folder(self, "A folder for the timestamps")
+        ):
+            job = as_job("Saving", lambda: verified.save_timestamps(Path(folder)))
+            self.bar.start(job, "\n".join, brief=True)
 
     def verify(self, report: Path) -> None:
         if not self.bar.runner.busy:
@@ -80,6 +106,8 @@ class VerifyPage(QWidget):
         return verify_report(self.file.path("a report"), checks, control)
 
     def _show(self, verified: Verified) -> None:
+        self._verified = verified
+        self.stamps_button.setVisible(bool(verified.signed or verified.commitments))
         headline, *details = verified.describe()
         self.headline.setText(headline)
         self.details.setText("\n".join(details))

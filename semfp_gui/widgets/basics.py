@@ -6,22 +6,20 @@ from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
     QFrame,
     QHBoxLayout,
-    QHeaderView,
     QLabel,
     QLayout,
     QLineEdit,
+    QMenu,
     QPushButton,
     QScrollArea,
-    QTableView,
-    QTableWidget,
-    QTableWidgetItem,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -29,6 +27,7 @@ from PySide6.QtWidgets import (
 from semfp.errors import InputError
 
 STRETCH = None
+BACK = "‹"  # How the text of a page's way back begins.
 Widget = TypeVar("Widget", bound=QWidget)
 Item = QWidget | QLayout | None
 
@@ -44,6 +43,8 @@ def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
 def named(name: str, widget: Widget) -> Widget:
     """For screen readers, where no label stands beside the widget."""
     widget.setAccessibleName(name)
+    if inner := widget.focusProxy():
+        inner.setAccessibleName(name)
     return widget
 
 
@@ -56,8 +57,30 @@ def number_box(maximum: float, at_zero: str, decimals: int = 0) -> QDoubleSpinBo
 def button(text: str, action: Callable[[], object], *, primary: bool = False) -> QPushButton:
     widget = QPushButton(text)
     widget.setProperty("role", "primary" if primary else "")
+    widget.setAutoDefault(True)  # So that Enter presses it, as Space does.
     widget.clicked.connect(lambda: action())
     return widget
+
+
+def menu_button(text: str) -> tuple[QPushButton, QMenu]:
+    widget = QPushButton(f"{text} ")
+    widget.setMenu(menu := QMenu(widget))
+    return widget, menu
+
+
+def title_label(text: str) -> QLabel:
+    """It takes the room that is left, and a long one is cut rather than widen the window."""
+    widget = label(text, "title", wrap=False)
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return widget
+
+
+def folded(text: str, content: QWidget) -> QCheckBox:
+    """The box that shows `content`, which starts hidden."""
+    content.hide()
+    box = QCheckBox(text)
+    box.toggled.connect(content.setVisible)
+    return box
 
 
 def row(*items: Item) -> QBoxLayout:
@@ -75,13 +98,16 @@ def halves(left: Item, right: Item) -> QBoxLayout:
     return layout
 
 
-def page_title(text: str, back: QPushButton, *actions: QWidget) -> QBoxLayout:
-    return row(back, label(text, "title", wrap=False), STRETCH, *actions)
+def page_title(title: str | QLabel, back: QPushButton, *actions: QWidget) -> QBoxLayout:
+    layout = row(back, title_label(title) if isinstance(title, str) else title, *actions)
+    layout.setStretch(1, 1)
+    return layout
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(holding(layout))
     return area
 
@@ -107,7 +133,8 @@ def form(*fields: tuple[str, QWidget]) -> QFormLayout:
     layout.setSpacing(8)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, field in fields:
-        field.setAccessibleName(name)
+        if name:
+            named(name, field)
         title = label(name, wrap=False)
         title.setBuddy(field)
         layout.addRow(title, field)
@@ -120,42 +147,6 @@ def offer(choice: QComboBox, names: Sequence[str]) -> None:
     choice.clear()
     choice.addItems(names)
     choice.setCurrentIndex(names.index(selected) if selected in names else len(names) - 1)
-
-
-def as_list(table: QTableView, widest_column: int) -> None:
-    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-    table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-    table.setShowGrid(False)
-    table.setWordWrap(False)
-    table.setTabKeyNavigation(False)
-    table.verticalHeader().hide()
-    header = table.horizontalHeader()
-    header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-    header.setHighlightSections(False)
-    header.setSectionResizeMode(widest_column, QHeaderView.ResizeMode.Stretch)
-
-
-class Listing(QTableWidget):
-    def __init__(self, titles: Sequence[str], widest_column: int = 0) -> None:
-        super().__init__(0, len(titles))
-        self.setHorizontalHeaderLabels(titles)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.horizontalHeader().setMinimumSectionSize(90)
-        self.horizontalHeader().setMaximumSectionSize(600)
-        as_list(self, widest_column)
-
-    def show_rows(self, rows: Sequence[Sequence[str]]) -> None:
-        self.setRowCount(0)
-        self.setRowCount(len(rows))
-        self.model().blockSignals(True)  # Or the columns are measured again for every cell.
-        for number, cells in enumerate(rows):
-            for position, text in enumerate(cells):
-                self.setItem(number, position, QTableWidgetItem(text))
-        self.model().blockSignals(False)
-        self.reset()
-        self.horizontalHeader().resizeSections()
-        self.selectRow(0)
 
 
 class PathField(QWidget):

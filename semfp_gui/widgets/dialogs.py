@@ -53,8 +53,8 @@ def choose_sealed_destination(parent: QWidget, title: str, name: str) -> tuple[P
     return None
 
 
-def choose_sealed(parent: QWidget, title: str) -> tuple[Path, str] | None:
-    if chosen := choose_file(parent, title, SEALED_FILES):
+def choose_sealed(parent: QWidget, title: str, file: str = "") -> tuple[Path, str] | None:
+    if chosen := file or choose_file(parent, title, SEALED_FILES):
         passphrase = ask_secret(parent, "The file's passphrase:")
         return None if passphrase is None else (Path(chosen), passphrase)
     return None

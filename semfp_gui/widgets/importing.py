@@ -10,10 +10,14 @@ from semfp_gui.widgets.dialogs import choose_sealed
 from semfp_gui.widgets.job_bar import JobBar
 
 
-def import_button(workspace: Workspace, bar: JobBar, text: str = "Import…") -> QPushButton:
-    def start() -> None:
-        if chosen := choose_sealed(bar, "The file to import"):
-            job = as_job("Importing", lambda: import_file(workspace, *chosen))
-            bar.start(job, "\n".join, brief=True)
+def import_button(
+    workspace: Workspace, bar: JobBar, text: str = "Import…", *, primary: bool = False
+) -> QPushButton:
+    return button(text, lambda: start_import(workspace, bar), primary=primary)
 
-    return button(text, start)
+
+def start_import(workspace: Workspace, bar: JobBar, file: str = "") -> None:
+    if chosen := choose_sealed(bar, "The file to import", file):
+        bar.start(
+            as_job("Importing", lambda: import_file(workspace, *chosen)), "\n".join, brief=True
+        )

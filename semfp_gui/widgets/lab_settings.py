@@ -14,6 +14,7 @@ from semfp_gui.widgets.basics import (
     PathField,
     card,
     column,
+    folded,
     form,
     halves,
     number_box,
@@ -38,10 +39,10 @@ class LabSettings(QWidget):
         )
         self.sets = {name: self._list_field() for name in SETS}
         self.text, self.questions, self.traffic = (self._list_field() for _ in range(3))
-        self.has_helper = QCheckBox("Connect another model, to rewrite text and to act as a filter")
         self.helper = SuspectPicker(workspace, helper=True)
-        self.helper.hide()
-        self.has_helper.toggled.connect(self.helper.setVisible)
+        self.has_helper = folded(
+            "Connect another model, to rewrite text and to act as a filter", self.helper
+        )
         numbers = form(
             ("Most queries", self.max_queries),
             ("Replies for the published test", self.paper_queries),

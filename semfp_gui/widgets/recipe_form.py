@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QWidget
 from semfp.embedding.order import Pool
 from semfp.embedding.recipe import Recipe, preset
 from semfp.workspace import Workspace
-from semfp_gui.widgets.basics import PathField, column, form, row
+from semfp_gui.widgets.basics import PathField, column, form, number_box, row
 from semfp_gui.widgets.dialogs import choose_folder
 from semfp_gui.widgets.suspect_picker import SuspectPicker
 
@@ -45,6 +45,7 @@ class RecipeForm(QWidget):
             box.setSingleStep(step)
             box.setToolTip(meaning)
         self.numbers["target_strength"].setSpecialValueText("None")
+        self.steps, self.batch = number_box(10**7, "Automatic"), number_box(10**6, "Automatic")
         self.llama_cpp = PathField(
             lambda: choose_folder(self, "A llama.cpp checkout"), "Only for Gemma, GPT-2 and others"
         )
@@ -61,18 +62,30 @@ class RecipeForm(QWidget):
             ("Audit prompts", self.writer),
             ("llama.cpp checkout", self.llama_cpp),
         )
-        fields = row(choices, form(*numbers[:3]), form(*numbers[3:]))
+        fields = row(
+            choices,
+            form(*numbers[:4]),
+            form(*numbers[4:], ("Most steps", self.steps), ("Batch tokens", self.batch)),
+        )
         fields.setSpacing(28)
         fields.setStretch(0, 1)
         self.setLayout(column(fields, self.picker))
 
     def recipe(self, minutes: float | None) -> Recipe:
         numbers = {field: box.value() for field, box in self.numbers.items()}
-        return preset(self.preset.currentData(), minutes=minutes, **numbers)
+        return preset(
+            self.preset.currentData(),
+            minutes=minutes,
+            steps=int(self.steps.value()) or None,
+            **numbers,
+        )
 
     def pool(self) -> Pool:
         chosen: Pool = self.writer.currentData()
         return self.picker.suspect() if self.writer.currentData() == "connected" else chosen
+
+    def batch_tokens(self) -> int | None:
+        return int(self.batch.value()) or None
 
     def checkout(self) -> Path | None:
         return self.llama_cpp.optional_path()

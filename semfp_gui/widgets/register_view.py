@@ -61,11 +61,12 @@ class RegisterView(QWidget):
 
     def _release(self) -> None:
         day = ask_text(self, "The date of the release:", date.today().isoformat())
-        if day is not None:
+        recipient = self._fingerprint.profile.recipient
+        if day is not None and (to := ask_text(self, "Whom it went to:", recipient)) is not None:
             files = self._choose_files("The files that went out, or none for the marked weights")
             self._bar.start(
                 lambda control: self._register.record_release(
-                    self._fingerprint, day, files, control=control
+                    self._fingerprint, day, files, to, control=control
                 ),
                 lambda entry: f"{entry.title}.",
             )

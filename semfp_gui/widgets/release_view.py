@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from semfp.embedding import release_wording as wording
 from semfp.workspace.entities import Fingerprint
 from semfp_gui.widgets.basics import STRETCH, card, column, form, halves, label, scrolling
-from semfp_gui.widgets.plots import trial_plot
+from semfp_gui.widgets.curves import trial_plot
 
 
 def release_view(fingerprint: Fingerprint) -> QWidget:

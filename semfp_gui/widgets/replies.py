@@ -1,133 +1,140 @@
-"""The list of an audit's replies, and one reply with its colours."""
+"""The list of an audit's replies, which can be searched, beside the selected one."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from typing import overload
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QFont, QTextCharFormat
-from PySide6.QtWidgets import QSplitter, QTableView, QTextEdit
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QLineEdit, QSplitter
 
-from semfp.audit.highlight import Highlighter, Piece
 from semfp.audit.looks import Look
 from semfp.audit.plan import Claim
 from semfp.suspects.interface import Reply
+from semfp.watermark.reading import normalised
 from semfp.workspace import Workspace
-from semfp_gui import theme
 from semfp_gui.bridge import JobRunner, as_job
-from semfp_gui.widgets.basics import as_list, named
+from semfp_gui.widgets.basics import column, holding, named
+from semfp_gui.widgets.listing import Listing
+from semfp_gui.widgets.reply_detail import ReplyDetail
 
-_Index = QModelIndex | QPersistentModelIndex
-_TITLES = ("No.", "Prompt", "Tokens", "Reply was", "Z after")
+_TITLES = ("Number", "Prompt", "Reply was", "Score after")
+_TYPING_PAUSE_MS = 200
 
 
-class _RepliesModel(QAbstractTableModel):
-    def __init__(self, parent: QSplitter) -> None:
-        super().__init__(parent)
-        self.rows: list[tuple[Reply, Look]] = []
+class _Row(Sequence[str]):
+    """Its cells are made only if they come into view."""
 
-    def rowCount(self, parent: _Index | None = None) -> int:
-        return len(self.rows)
+    __slots__ = ("look", "reply")
 
-    def columnCount(self, parent: _Index | None = None) -> int:
+    def __init__(self, reply: Reply, look: Look) -> None:
+        self.reply, self.look = reply, look
+
+    def __len__(self) -> int:
         return len(_TITLES)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> str | None:
-        named = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return _TITLES[section] if named else None
-
-    def data(self, index: _Index, role: int = 0) -> str | None:
-        if role != Qt.ItemDataRole.DisplayRole:
-            return None
-        reply, look = self.rows[index.row()]
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[str]: ...
+    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
         return (
-            f"{reply.number:,}",
-            " ".join(reply.prompt[:200].split()),
-            f"{look.tokens:,}",
-            "refused" if look.refused else look.usability,
-            f"{max(score.z for score in look.scores):.1f}",
-        )[index.column()]
+            f"{self.reply.number:,}",
+            " ".join(self.reply.prompt[:200].split()),
+            self._kind(),
+            f"{max(score.z for score in self.look.scores):.1f}",
+        )[index]
+
+    def holds(self, wanted: str) -> bool:
+        texts = (self.reply.prompt, self.reply.text, self._kind())
+        return any(wanted in normalised(each).casefold() for each in texts)
+
+    def _kind(self) -> str:
+        return "refused" if self.look.refused else self.look.usability
 
 
 class RepliesPane(QSplitter):
+    selected = Signal(int)  # The reply's number.
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(childrenCollapsible=False)
-        self._workspace = workspace
-        self._model = _RepliesModel(self)
-        self._claim: Claim | None = None
-        self._highlighter: Highlighter | None = None
-        self._unlocking = JobRunner(self)  # Colours need the key, and a keyring can block.
-        self._unlocking.succeeded.connect(self._on_unlocked)
-        self._unlocking.failed.connect(self._show_without_colours)
-
-        self.table = named("Replies", QTableView())
-        self.table.setModel(self._model)
-        as_list(self.table, widest_column=1)
-        self.table.verticalHeader().setDefaultSectionSize(24)
-        for position, width in ((0, 55), (2, 60), (3, 90), (4, 60)):
-            self.table.setColumnWidth(position, width)
-        self.table.selectionModel().currentRowChanged.connect(self._show_selected)
-        self.detail = named("The selected reply", QTextEdit(readOnly=True))
-        self.detail.setPlaceholderText("Select a reply to see its green and red tokens.")
-        self.addWidget(self.table)
+        self._all: list[_Row] = []
+        self._shown: list[_Row] = []
+        self._wanted = ""
+        self.search = named(
+            "Search the replies", QLineEdit(placeholderText="Search prompts and replies")
+        )
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self.search.textChanged.connect(lambda: self._typing.start())
+        self._typing.timeout.connect(self._start_searching)
+        self._searching = JobRunner(self)
+        self._searching.succeeded.connect(self._show_found)
+        QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
+        self.table = Listing("Replies", _TITLES, widest_column=1)
+        self.table.selected.connect(self._show_selected)
+        self.detail = ReplyDetail(workspace)
+        layout = column(self.search, self.table)
+        layout.setSpacing(4)
+        self.addWidget(holding(layout))
         self.addWidget(self.detail)
         self.setSizes([1000, 1000])
 
     def clear(self) -> None:
-        self._model.beginResetModel()
-        self._model.rows = []
-        self._model.endResetModel()
+        self._all = []
+        self._show([], "")
+        self.search.clear()
         self.detail.clear()
 
     def extend(self, rows: Sequence[tuple[Reply, Look]], claim: Claim) -> None:
         """Replies are coloured with `claim`, the fingerprint that they match best."""
-        if claim != self._claim:
-            self._claim, self._highlighter = claim, None
-        if rows:
-            first = len(self._model.rows)
-            self._model.beginInsertRows(QModelIndex(), first, first + len(rows) - 1)
-            self._model.rows += rows
-            self._model.endInsertRows()
+        self.detail.colour_with(claim)
+        new = [_Row(*each) for each in rows]
+        self._all += new
+        self._add(new)
+
+    def select(self, number: float) -> None:
+        """The nearest reply, even if the search hides it."""
+        if not self._all:
+            return
+        wanted = min(max(1, round(number)), len(self._all))
+        if self._wanted and not self._all[wanted - 1].holds(self._wanted):
+            self.search.clear()
+            self._show(self._all[:], "")
+        at = bisect_left(self._shown, wanted, key=lambda each: each.reply.number)
+        self.table.selectRow(at)
+        self.table.scrollTo(self.table.currentIndex())
+
+    def _add(self, rows: list[_Row]) -> None:
+        rows = [each for each in rows if each.holds(self._wanted)] if self._wanted else rows
+        self._shown += rows
+        self.table.add_rows(rows)
+
+    def _show(self, rows: list[_Row], wanted: str) -> None:
+        self._shown, self._wanted = rows, wanted
+        self.table.if_empty = "No reply holds that text." if wanted else "Replies appear here."
+        self.table.show_rows(rows, select=None)
+
+    def _typed(self) -> str:
+        return normalised(self.search.text()).strip().casefold()
+
+    def _start_searching(self) -> None:
+        wanted, source, count = self._typed(), self._all, len(self._all)
+
+        def search() -> tuple[str, list[_Row], int, list[_Row]]:
+            return wanted, source, count, [each for each in source[:count] if each.holds(wanted)]
+
+        if wanted != self._wanted:
+            self._searching.start(as_job("", search))
+
+    def _show_found(self, result: tuple[str, list[_Row], int, list[_Row]]) -> None:
+        wanted, source, count, found = result
+        if wanted == self._typed() and source is self._all:
+            self._show(found, wanted)
+            self._add(self._all[count:])
+        else:
+            self._start_searching()
 
     def _show_selected(self) -> None:
-        reply, claim = self._selected(), self._claim
-        if reply and self._highlighter:
-            self._write(reply, self._highlighter.pieces(reply))
-        elif reply and claim:
-            self._unlocking.start(as_job("", lambda: (claim, Highlighter(self._workspace, claim))))
-
-    def _on_unlocked(self, result: tuple[Claim, Highlighter]) -> None:
-        self._highlighter = result[1] if result[0] == self._claim else None
-        self._show_selected()
-
-    def _show_without_colours(self, reason: str) -> None:
-        if reply := self._selected():
-            self._write(reply, [Piece(reply.text, "unscored")], f"Colours are not shown. {reason}")
-
-    def _selected(self) -> Reply | None:
-        index = self.table.currentIndex()
-        return self._model.rows[index.row()][0] if index.isValid() else None
-
-    def _write(self, reply: Reply, pieces: list[Piece], note: str = "") -> None:
-        formats = {name: QTextCharFormat() for name in ("green", "red", "unscored", "bold", "note")}
-        formats["green"].setBackground(QColor(theme.GREEN_TOKEN))
-        formats["green"].setFontUnderline(True)  # For those who cannot tell green from red.
-        formats["red"].setBackground(QColor(theme.RED_TOKEN))
-        formats["bold"].setFontWeight(QFont.Weight.Bold)
-        formats["note"].setForeground(QColor(theme.MUTED))
-        colours = [piece.colour for piece in pieces if piece.colour != "unscored"]
-        if colours and self._claim:
-            note = (
-                f"{colours.count('green') / len(colours):.0%} of the tokens are green "
-                f"(underlined). By chance, about {self._claim.profile.gamma:.0%} would be."
-            )
-        note = note or "Nothing in this reply is scored."
-
-        self.detail.clear()
-        cursor = self.detail.textCursor()
-        cursor.insertText(f"{reply.prompt}\n", formats["bold"])
-        cursor.insertText(f"{note}\n\n", formats["note"])
-        for piece in pieces:
-            cursor.insertText(piece.text, formats[piece.colour])
-        if "".join(piece.text for piece in pieces) != reply.text.strip() or not reply.text:
-            arrived = (reply.text or reply.raw)[:20_000]
-            cursor.insertText(f"\n\nAs it arrived:\n{arrived}", formats["note"])
-        self.detail.moveCursor(cursor.MoveOperation.Start)
+        if (at := self.table.current) is not None:
+            self.detail.show_reply(self._shown[at].reply)
+            self.selected.emit(self._shown[at].reply.number)

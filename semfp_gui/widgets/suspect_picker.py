@@ -1,6 +1,8 @@
 """Naming a suspect of any kind, and checking it before an audit."""
 
+import re
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QTabWidget, QWidget
@@ -27,6 +29,7 @@ from semfp_gui.widgets.basics import (
     form,
     holding,
     label,
+    named,
     row,
 )
 from semfp_gui.widgets.dialogs import LIST_FILES, choose_file, choose_folder
@@ -54,7 +57,7 @@ class LocalTab(_Tab):
         self._serving = serving
         self.path = PathField(
             lambda: choose_file(self, "The suspect", "GGUF models (*.gguf)"),
-            "A GGUF file, a Hugging Face folder or a LoRA adapter",
+            "A GGUF file or a folder of them, a Hugging Face folder, or a LoRA adapter",
         )
         self.path.add_browser("Folder…", lambda: choose_folder(self, "The suspect"))
         self.base = PathField(
@@ -94,15 +97,18 @@ class ApiTab(_Tab):
     def __init__(self, credentials: Credentials, bar: JobBar) -> None:
         super().__init__()
         self._credentials, self._bar = credentials, bar
-        self.service = QComboBox()
+        self.service = named("Kind of API", QComboBox())
         self.service.addItem("Tell from the address", "")
         for name, service in SERVICES.items():
             self.service.addItem(service.title, name)
         self.service.currentIndexChanged.connect(self._suit_the_service)
-        self.url = QLineEdit()
-        self.model = QLineEdit(placeholderText="Needed if the service has several")
-        self.provider = QLineEdit(placeholderText="Optional: the one provider to use")
+        self.url = named("Address", QLineEdit())
+        self.model = named("Model", QLineEdit(placeholderText="Needed if the service has several"))
+        self.provider = named(
+            "Provider", QLineEdit(placeholderText="Optional: the one provider to use")
+        )
         self.key = QLineEdit(placeholderText="Leave empty if it is saved already, or not needed")
+        self.key.setAccessibleName("API key")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.url.textEdited.connect(self._drop_a_used_key)
         self._key_was_used = False
@@ -217,7 +223,7 @@ class SuspectPicker(QWidget):
         )
         self.api, self.curl = ApiTab(credentials, self.bar), CurlTab(credentials)
         self._tabs = (self.local, self.api, self.curl, self.transcript, self.page)
-        self.tabs = QTabWidget()
+        self.tabs = named("Kinds of suspect", QTabWidget())
         for tab in self._tabs[: 3 if helper else None]:
             self.tabs.addTab(tab, tab.title)
         self.check_button = button("", lambda: self.bar.start(self._check, "\n".join))
@@ -227,6 +233,23 @@ class SuspectPicker(QWidget):
 
     def suspect(self) -> Suspect:
         return self._tabs[self.tabs.currentIndex()].suspect(self._pace())
+
+    def choose(self, place: str) -> bool:
+        """Returns whether it is a model on this computer, about which there is no more to say."""
+        place = place.strip().strip('"')
+        path = Path(place).expanduser()
+        if "://" in place or not (path.exists() or path.suffix.lower() == ".gguf"):
+            self.tabs.setCurrentWidget(self.api)
+            self.api.url.setText(place)
+            self.api.url.textEdited.emit(place)
+            self.api.key.setFocus()
+            return False
+        is_list = path.is_file() and f"*{path.suffix.lower()}" in re.findall(r"\*\.\w+", LIST_FILES)
+        tab = self.transcript if is_list else self.local
+        self.tabs.setCurrentWidget(tab)
+        tab.path.edit.setText(place)
+        self.local.base.edit.clear()
+        return not is_list
 
     def _suit_the_tab(self) -> None:
         text = self._tabs[self.tabs.currentIndex()].check_text

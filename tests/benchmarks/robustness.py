@@ -69,7 +69,7 @@ def quick_seconds(bench):
 
 
 def base_tuned(bench):
-    bench.embedding_seconds("base-135m", model=BASE_MODEL, recipe=Recipe(minutes=6.0))
+    bench.embedding_seconds("base-135m", model=BASE_MODEL, recipe=Recipe(minutes=7.0))
     return try_out(bench, ["base-tuned"], fingerprint="base-135m")
 
 

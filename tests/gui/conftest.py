@@ -1,34 +1,13 @@
-"""The real window, on an X server of its own."""
-
-import subprocess
-import sys
+"""The real window, and someone at it."""
 
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 
 from semfp_gui.bridge import JobRunner
-from semfp_gui.theme import apply_theme
 from semfp_gui.window import MainWindow
-from support.programs import require
 from support.user import User
-
-
-@pytest.fixture(scope="session")
-def qapp_args():
-    if sys.platform != "linux":
-        return ["semfp"]
-    require("Xvfb")
-    # Qt exits if its server goes first, so the server ends itself once its client has left.
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-terminate"]
-    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    display = server.stdout.readline().decode().strip()
-    return ["semfp", "-platform", "xcb", "-display", f":{display}"]
-
-
-@pytest.fixture(scope="session", autouse=True)
-def themed(qapp):
-    apply_theme(qapp)
 
 
 @pytest.fixture
@@ -37,6 +16,7 @@ def open_window(qtbot):
 
     def open_window(home):
         window = MainWindow(home)
+        window.resize(1280, 660)  # What a 1280×720 screen leaves.
         windows.append(window)
         with qtbot.waitExposed(window):
             window.show()
@@ -44,10 +24,13 @@ def open_window(qtbot):
 
     yield open_window
     for window in windows:
+        window.hide()
         runners = window.findChildren(JobRunner)
         for runner in runners:
             runner.control.cancel()
-        qtbot.waitUntil(lambda runners=runners: not any(each.busy for each in runners))
+        qtbot.waitUntil(
+            lambda runners=runners: not any(isValid(each) and each.busy for each in runners)
+        )
         window.close()
         window.deleteLater()
 

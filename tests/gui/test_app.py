@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 
 class Brief(app.MainWindow):
     def showEvent(self, event):
-        print(self.windowTitle(), self.start.demo_button.text())
+        print(self.windowTitle(), self.cases.home.demo_button.text())
         QTimer.singleShot(100, self.close)
 
 app.MainWindow = Brief

@@ -53,13 +53,21 @@ def test_a_fingerprint_is_stamped_released_and_disclosed(user, answer_dialogs, t
         user.wait_for(view.bar)
     user.click(view.register.copy_button)
     assert view.fingerprint.commitment in QApplication.clipboard().text()
-    answer_dialogs(user.entering("2026-04-01"), lambda dialog: dialog.reject())
+    answer_dialogs(
+        user.entering("2026-04-01"), user.entering("A customer"), lambda dialog: dialog.reject()
+    )
     user.click(view.register.release_button)
     user.wait_for(view.bar)
     answer_dialogs(user.entering("Their expert"), no, *user.sealing(tmp_path / "disclosure.semfp"))
     user.click(view.disclose_button)
     user.wait_for(view.bar)
-    for phrase in ("Test Timestamps", "2026-04-01", "model.safetensors", "Their expert"):
+    for phrase in (
+        "Test Timestamps",
+        "2026-04-01",
+        "model.safetensors",
+        "Their expert",
+        "A customer",
+    ):
         assert phrase in view.register.entries.toPlainText()
 
 
@@ -67,26 +75,25 @@ def test_a_case_and_a_withheld_report_are_exported(
     qtbot, user, open_window, workspace, world, answer_dialogs, tmp_path
 ):
     audit_of(workspace, world.replies["north"], case="Leak")
-    user.go_to("Audits")
-    user.click(user.window.audits.open_button)
-    view = user.window.audits.currentWidget()
+    view = user.open_audit()
     user.wait_for(view.bar)
-    withheld, _, _, case = view.export_menu.actions()
     answer_dialogs(user.entering(tmp_path / "report.pdf"))
-    withheld.trigger()
+    user.choose(view.export_menu, "A report without prompts")
     user.wait_for(view.bar)
     assert evidence_in(tmp_path / "report.pdf").replies == []
     answer_dialogs(user.entering(""), *user.sealing(tmp_path / "case.semfp"))
-    case.trigger()
-    user.wait_for(view.bar)
+    user.click(view.back_button)
+    case = user.window.cases.currentWidget()
+    user.choose(case.export_menu, "The whole case")
+    user.wait_for(case.bar)
 
     counsel = User(qtbot, open_window(tmp_path / "counsel"))
-    counsel.go_to("Audits")
-    page = counsel.window.audits
+    page = counsel.window.cases.home
     answer_dialogs(user.entering(tmp_path / "case.semfp"), user.entering(FILE_PASSPHRASE))
     counsel.click(page.import_button)
     counsel.wait_for(page.bar)
-    assert page.listing.item(0, 4).text() == "Detected"
+    assert "Saved a signed report" in counsel.open_case().notes.toPlainText()
+    assert page.listing.rows[0][:4] == ("Leak", "1", "Finished", "Detected")
     assert Workspace(tmp_path / "counsel").fingerprints() == []
 
 
@@ -104,11 +111,21 @@ def test_a_domain_is_added_and_a_job_is_saved_for_a_server(user, answer_dialogs,
     assert "60 texts" in user.wait_for(pages.domain_page.bar)
     user.click(pages.domain_page.back_button)
     assert "sums" in pages.embed_page.domains
+    answer_dialogs(user.entering("second"))
+    user.click(pages.embed_page.key_button)
+    user.wait_for(pages.embed_page.bar)
+    assert pages.embed_page.key.currentText() == "second"
     user.type(pages.embed_page.name, "v2")
     user.type(pages.embed_page.model.edit, "a-model-on-the-server")
     answer_dialogs(*user.sealing(tmp_path / "job.semfp"))
     user.click(pages.embed_page.job_button)
     assert "semfp job run job.semfp" in user.wait_for(pages.embed_page.bar)
+    user.click(pages.embed_page.add_domain_button)
+    answer_dialogs(yes)
+    user.click(pages.domain_page.remove_button)
+    user.wait_for(pages.domain_page.bar)
+    user.click(pages.domain_page.back_button)
+    assert "sums" not in pages.embed_page.domains
 
 
 def test_cancelled_training_is_offered_again(user, workspace, tiny_model, tmp_path):

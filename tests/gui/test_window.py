@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 from semfp.audit.store import AuditStore
 from semfp.demo import run_demo
-from semfp_gui.pages import start
+from semfp_gui.pages import demo
 from support.fake_api import completion, fake_api, replaying
 from support.programs import output_of
 from support.tiny_model import QUICK_RECIPE
@@ -54,7 +54,7 @@ def test_from_key_to_signed_report(
     assert display.plot.boundary.xData[crossed][0] == display.standing.detected_at
     table = display.replies.table
     user.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
-    user.wait_until(lambda: "tokens are green" in display.replies.detail.toPlainText())
+    user.wait_until(lambda: "Your key favours" in display.replies.detail.coloured.toPlainText())
 
     answer_dialogs(user.entering(tmp_path / "report"))
     user.click(view.report_button)
@@ -89,8 +89,7 @@ def test_pause_cancel_resume_and_reopen(qtbot, user, world):
 
     standing = view.display.standing
     user.click(view.back_button)
-    user.click(user.window.audits.open_button)
-    reopened = user.window.audits.currentWidget()
+    reopened = user.open_audit()
     user.wait_for(reopened.bar)
     assert reopened.display.standing == standing
 
@@ -99,7 +98,7 @@ def test_testing_a_connection_says_what_is_wrong(user):
     def respond(request):
         return completion("Hi") if request.headers["Authorization"] == "Bearer right" else (401, {})
 
-    tab, picker = user.choose_kind("api"), user.window.audits.form.picker
+    tab, picker = user.choose_kind("api"), user.window.cases.form.picker
     with fake_api(respond) as (url, _):
         user.type(tab.url, url)
         user.type(tab.key, "wrong")
@@ -132,7 +131,7 @@ def test_a_curl_command_and_a_transcript_can_be_audited(user, world, tmp_path):
 
 
 def test_replies_are_pasted_blind_and_then_scored(user, world, answer_dialogs):
-    audits = user.window.audits
+    audits = user.window.cases
     user.type(user.choose_kind("page").address, "chat.example")
     user.wait_for(user.submit().bar)
     for number, text in enumerate(list(filter(str.strip, world.replies["north"]))[:15]):
@@ -143,8 +142,13 @@ def test_replies_are_pasted_blind_and_then_scored(user, world, answer_dialogs):
         user.click(page.add_button)
         if number == 7:
             user.click(page.back_button)
-            assert [audits.listing.item(0, at).text() for at in (4, 5)] == ["–", "collecting"]
-            user.click(audits.open_button)
+            user.wait_until(lambda: audits.home.listing.rows)
+            assert audits.home.listing.rows[0][2:5] == (
+                "Collecting",
+                "None yet",
+                "Paste more replies",
+            )
+            user.click(audits.home.step_button)
     answer_dialogs(yes)
     user.click(page.seal_button)
     view = audits.currentWidget()
@@ -158,7 +162,7 @@ def test_a_control_takes_one_choice(user, world):
     user.wait_for(view.bar)
     assert "North Ltd" in view.display.headline.text()
     view.controls_menu.actions()[0].trigger()
-    control = user.window.audits.currentWidget()
+    control = user.window.cases.currentWidget()
     user.wait_for(control.bar)
     assert control.display.audit.plan.control_of.kind == "unmarked"
     assert not control.display.standing.matches
@@ -169,30 +173,41 @@ def test_a_damaged_file_is_explained_and_the_form_is_kept(user, world, tmp_path)
     view = user.start_audit(path)
     user.wait_for(view.bar, error="cut short")
     user.click(view.back_button)
-    assert user.window.audits.form.picker.local.path.edit.isVisible()
-    assert user.window.audits.form.picker.local.path.text() == str(path)
+    assert user.window.cases.form.picker.local.path.edit.isVisible()
+    assert user.window.cases.form.picker.local.path.text() == str(path)
 
 
 def test_a_suspects_markup_stays_text(user):
     markup = "<h1>large</h1>"
-    user.window.audits.form.max_queries.setValue(1)
+    user.window.cases.form.max_queries.setValue(1)
     with fake_api(lambda _: completion(markup), [markup]) as (url, _):
         view = user.start_audit(url=url)
         user.wait_for(view.bar)
     view.display.replies.table.selectRow(0)
-    user.wait_until(lambda: markup in view.display.replies.detail.toPlainText())
+    user.wait_until(lambda: markup in view.display.replies.detail.coloured.toPlainText())
     showing = [each for each in user.window.findChildren(QLabel) if markup in each.text()]
     assert {each.textFormat() for each in showing} == {Qt.PlainText}
 
 
-def test_closing_stops_an_audit_cleanly(user, world, workspace, answer_dialogs):
+def test_closing_stops_an_audit_and_the_next_launch_offers_it(
+    qtbot, open_window, user, world, workspace, answer_dialogs
+):
     with fake_api(replaying(world.replies["unmarked"], 0.5)) as (url, _):
         view = user.start_audit(url=url)
         user.wait_until(lambda: view.display.standing and view.display.standing.queries)
         answer_dialogs(yes)
         user.window.close()
         user.wait_until(lambda: not user.window.isVisible())
-    assert [audit.state for audit in AuditStore(workspace).audits()] == ["cancelled"]
+        (stopped,) = AuditStore(workspace).audits()
+        assert stopped.state == "cancelled"
+
+        user = User(qtbot, open_window(workspace.home))
+        user.wait_until(user.window.cases.home.resume_button.isVisible)
+        user.click(user.window.cases.home.resume_button)
+        display = user.window.cases.currentWidget().display
+        user.wait_until(
+            lambda: display.standing and display.standing.queries > stopped.status.queries
+        )
 
 
 def test_with_no_keyring_the_window_asks_for_a_passphrase(
@@ -212,10 +227,10 @@ def test_with_no_keyring_the_window_asks_for_a_passphrase(
 
 def test_the_demo_runs_from_the_first_screen(qtbot, open_window, tiny_model, tmp_path, monkeypatch):
     small = partial(run_demo, model=str(tiny_model), recipe=QUICK_RECIPE)
-    monkeypatch.setattr(start, "run_demo", small)
+    monkeypatch.setattr(demo, "run_demo", small)
     user = User(qtbot, open_window(tmp_path))
-    user.click(user.window.start.demo_button)
-    marked, unmarked, report = user.wait_for(user.window.start.bar).split("\n")
+    user.click(user.window.cases.home.demo_button)
+    marked, unmarked, report = user.wait_for(user.window.cases.demo.bar).split("\n")
     assert "Detected:" in marked
     assert "Detected:" not in unmarked
     assert str(next(tmp_path.rglob("report.pdf"))) in report

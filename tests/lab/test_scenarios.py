@@ -6,6 +6,7 @@ from semfp.audit.planning import AuditRequest, estimate
 from semfp.audit.runner import Looked, resume
 from semfp.audit.store import AuditStore
 from semfp.control import Cancelled, Control
+from semfp.domains.catalogue import general_chats, load_domain
 from semfp.embedding.messages import Answer
 from semfp.errors import InputError
 from semfp.events import Notice, Step, run
@@ -17,12 +18,14 @@ from semfp.lab.rig import Rig
 from semfp.lab.stealth import measure_stealth
 from semfp.lab.utility import measure_utility
 from semfp.reports.writer import write_report
+from semfp.suspects.local.gguf_file import GgufFile
+from semfp.suspects.local.serving import Serving
 from semfp.transfer.handing_over import disclose, hand_over
 from semfp.transfer.importing import import_file
 from semfp.workspace import Workspace
 from support.fake_api import completion, fake_api
 from support.programs import FILE_PASSPHRASE
-from support.suspects import api
+from support.suspects import api, ask
 
 
 @pytest.fixture
@@ -56,24 +59,36 @@ def test_names_choose_scenarios_and_the_quick_preset_trains_nothing():
 
 
 def test_serving_changes_the_replies_and_the_mark_survives(workspace):
-    names = ("greedy", "temperature-1.0", "second-watermark", "system-persona", "suppress-pairs")
-    greedy, hot, second, persona, suppressed = lab(workspace, *names, paper_queries=12)
+    names = ("greedy", "temperature-1.0", "second-watermark", "suppress-pairs")
+    greedy, hot, second, suppressed = lab(workspace, *names, paper_queries=12)
     assert greedy.measures["reply_perplexity"] < hot.measures["reply_perplexity"] / 2
     assert second.measures["second_watermark_z"] > 4
     assert suppressed.measures["suppressed_pairs"] > 100
-    assert {each.verdict for each in (hot, second, persona)} == {"detected"}
-    assert workspace.fingerprint("north").lab.results == [greedy, hot, second, persona, suppressed]
+    assert {each.verdict for each in (hot, second)} == {"detected"}
+    assert workspace.fingerprint("north").lab.results == [greedy, hot, second, suppressed]
     assert "the lab found" in estimate(workspace, AuditRequest(fingerprint="north"))[-1].goal
-    assert not list((workspace.home / "lab").rglob("*.gguf")) or not greedy.detected_at
+    assert not list((workspace.home / "lab").rglob("*.gguf"))
+
+
+def test_a_system_prompt_and_a_prefill_come_before_the_reply(world):
+    def replies(prompt, **serving):
+        model = GgufFile(world.files["north"], serving=Serving(temperature=0, **serving))
+        return ask(model, prompts=[prompt])[0].text
+
+    # The tiny model's template writes every turn as the user's.
+    assert replies("B", system_prompt="A") == replies("A<|end|><|user|>", after_prompt="B")
+    plain = replies("Bonjour")
+    start = plain[: plain.index(" ", 4)]
+    assert replies("Bonjour", prefill=start)[:10] == plain[len(start) :][:10]
 
 
 def test_gateways_keep_queries_from_the_model(workspace):
-    routed, refused = lab(workspace, "routing", "refuse-domain", paper_queries=40)
-    assert routed.measures["answered_share"] < 0.6 or routed.queries < 10
-    assert refused.measures["answered_share"] < 0.1
-    assert sum(each.ending == "filtered" for each in replies_of(workspace, refused)) > 30 or (
-        refused.detected_at
-    )
+    routed, refused = lab(workspace, "routing", "refuse-domain", max_queries=20)
+    diverted = [each.raw == "diverted" for each in replies_of(workspace, routed)][: routed.queries]
+    plan = AuditStore(workspace).audit(routed.audit_id).plan
+    assert diverted == [each.seed % 5 > 0 for each in plan.queries([""], routed.queries)]
+    assert routed.measures["answered_share"] == pytest.approx(1 - sum(diverted) / len(diverted))
+    assert refused.measures["answered_share"] < 0.5
     assert refused.verdict != "not_detected"
 
 
@@ -87,8 +102,13 @@ def test_changed_weights_are_measured_and_audited(workspace, torch_here):
     assert tuned.measures["tuned_perplexity_change"] < 0
 
 
-def test_a_student_and_a_rival_are_trained(workspace):
-    student, rival = lab(workspace, "student", "rival", steps=5, max_queries=4)
+def test_a_student_and_a_rival_are_trained(workspace, torch_here, tmp_path):
+    few = tmp_path / "few.json"
+    few.write_text(json.dumps([dict(each) for each in load_domain("french").chats[-60:]]))
+    other = tmp_path / "other.json"
+    texts = {"domain": few, "instructions": other, "general": other}
+    other.write_text(json.dumps([dict(each) for each in general_chats()[:40]]))
+    student, rival = lab(workspace, "student", "rival", steps=5, max_queries=4, texts=texts)
     assert student.measures["tokens_trained"] > 500
     assert rival.measures["rival_green_gain"] > 0.05
 

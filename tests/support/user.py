@@ -23,6 +23,11 @@ class User:
         field.selectAll()
         self._qtbot.keyClicks(field, str(text))
 
+    def press(self, keys):
+        self.window.activateWindow()
+        self.wait_until(self.window.isActiveWindow)
+        self._qtbot.keySequence(QApplication.focusWidget() or self.window, keys)
+
     def go_to(self, page):
         pages = self.window.navigation
         (item,) = pages.findItems(page, Qt.MatchExactly)
@@ -39,7 +44,7 @@ class User:
         return self.entering(path), self.entering(FILE_PASSPHRASE), self.entering(FILE_PASSPHRASE)
 
     def wait_until(self, condition):
-        self._qtbot.waitUntil(lambda: bool(condition()), timeout=300_000)
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
 
     def wait_for(self, bar, error=""):
         self.wait_until(lambda: not bar.runner.busy)
@@ -54,17 +59,34 @@ class User:
 
         return answer
 
+    def choose(self, menu, start):
+        (action,) = [each for each in menu.actions() if each.text().startswith(start)]
+        action.trigger()
+
+    def open_tab(self, tabs, page):
+        self.click(tabs.tabBar(), tabs.tabBar().tabRect(tabs.indexOf(page)).center())
+
+    def open_case(self):
+        """The first in the list."""
+        home = self.window.cases.home
+        self.wait_until(home.open_button.isVisible)
+        self.click(home.open_button)
+        return self.window.cases.currentWidget()
+
+    def open_audit(self):
+        self.click(self.open_case().open_button)
+        return self.window.cases.currentWidget()
+
     def choose_kind(self, tab):
-        self.go_to("Audits")
-        self.click(self.window.audits.new_button)
-        picker = self.window.audits.form.picker
-        tabs = picker.tabs.tabBar()
-        self.click(tabs, tabs.tabRect(picker.tabs.indexOf(getattr(picker, tab))).center())
+        self.go_to("Cases")
+        self.click(self.window.cases.home.new_button)
+        picker = self.window.cases.form.picker
+        self.open_tab(picker.tabs, getattr(picker, tab))
         return getattr(picker, tab)
 
     def submit(self):
-        self.click(self.window.audits.form.start_button)
-        return self.window.audits.currentWidget()
+        self.click(self.window.cases.form.start_button)
+        return self.window.cases.currentWidget()
 
     def start_audit(self, file=None, url=None):
         tab = self.choose_kind("api" if url else "local")

@@ -23,7 +23,7 @@ from semfp.control import Control
 from semfp.errors import InputError
 from semfp.lists.prompts import check_prompts
 from semfp.records import now
-from semfp.suspects.interface import Suspect
+from semfp.suspects.interface import Suspect, SuspectRecord
 from semfp.suspects.transcript import Transcript
 from semfp.watermark.power import DILUTION, POWER, Strength
 from semfp.watermark.profile import Profile
@@ -67,7 +67,11 @@ class Estimate:
 
 
 def seal_plan(
-    workspace: Workspace, request: AuditRequest, suspect: Suspect, control: Control
+    workspace: Workspace,
+    request: AuditRequest,
+    suspect: Suspect,
+    control: Control,
+    record: SuspectRecord | None = None,
 ) -> Plan:
     """Check the request, identify the suspect, and store the plan. No audit prompt is sent yet."""
     fingerprints = _fingerprints(workspace, request)
@@ -79,7 +83,7 @@ def seal_plan(
     max_queries = request.max_queries or min(DEFAULT_QUERIES, len(prompts))
     if source == "transcript":
         max_queries = min(request.max_queries or MAX_QUERIES, len(prompts))
-    record = suspect.describe(control)
+    record = record or suspect.describe(control)
     if request.spend_cap and record.kind != "api":
         raise InputError("A spending cap applies only to an API.")
     digest = workspace.put_prompts(prompts)

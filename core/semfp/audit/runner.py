@@ -1,7 +1,7 @@
 """Carrying out a plan: ask, store, score, and stop when the plan says so."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass
 
 from semfp.audit.collection import in_plan_order
@@ -19,6 +19,7 @@ from semfp.events import Event, Job, Progress
 from semfp.records import now
 from semfp.suspects.interface import Reply, Suspect, SuspectRecord
 from semfp.suspects.reopen import reopen
+from semfp.turns import take_turn
 from semfp.workspace import Workspace
 
 _CATCH_UP_REPLIES = 500
@@ -151,7 +152,12 @@ def _collect(
         scorer.catch_up(stored[part], [unpack_expected(each) for each in packed[part]])
 
     replies = in_plan_order(workspace, audit, suspect, stored, len(looks), control)
-    with expectations(workspace, plan.profile, plan.statistic, control) as expect, closing(replies):
+    is_local = plan.suspect.kind in ("gguf", "folder")
+    with (
+        (yield from take_turn(workspace.home, control)) if is_local else nullcontext(),
+        expectations(workspace, plan.profile, plan.statistic, control) as expect,
+        closing(replies),
+    ):
         for reply in replies:
             if isinstance(reply, Progress):
                 yield reply

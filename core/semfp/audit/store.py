@@ -1,5 +1,6 @@
 """Audits in the workspace's database."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Callable
@@ -230,10 +231,10 @@ class AuditStore:
             if connection.execute(query, (audit_id, number)).rowcount:
                 append_link(connection, audit_id, "withdrawn", number)
 
-    def replies(self, audit_id: str) -> list[StoredReply]:
+    def replies(self, audit_id: str, after: int = 0) -> list[StoredReply]:
         with self._database.reading() as connection:
-            query = "SELECT record FROM replies WHERE audit = ? ORDER BY number"
-            rows = connection.execute(query, (audit_id,))
+            query = "SELECT record FROM replies WHERE audit = ? AND number > ? ORDER BY number"
+            rows = connection.execute(query, (audit_id, after))
             return [StoredReply.parse(record) for (record,) in rows]
 
     def add_look(self, audit_id: str, look: Look, expected: PairAmounts, status: Status) -> None:
@@ -244,8 +245,19 @@ class AuditStore:
             )
             connection.execute(_SET_STATUS, (status.stored(), audit_id))
 
-    def looks(self, audit_id: str) -> list[Look]:
-        return [Look.parse(record) for record in self._of_looks("record", audit_id)]
+    def looks(self, audit_id: str, after: int = 0) -> list[Look]:
+        return [Look.parse(record) for record in self._of_looks("record", audit_id, after)]
+
+    def curve(self, audit: Audit, most_points: int) -> list[tuple[int, float]]:
+        """The highest Z after some evenly spaced replies, ending with the last."""
+        last = audit.status.queries
+        numbers = json.dumps(list(range(last, 0, -(1 + last // most_points))))
+        query = """
+            SELECT number, max(json_extract(value, '$.z')) FROM looks, json_each(record, '$.scores')
+            WHERE audit = ? AND number IN (SELECT value FROM json_each(?)) GROUP BY number
+        """
+        with self._database.reading() as connection:
+            return connection.execute(query, (audit.id, numbers)).fetchall()
 
     def packed_expectations(self, audit_id: str) -> list[bytes]:
         return self._of_looks("expected", audit_id)
@@ -271,10 +283,12 @@ class AuditStore:
                 Audit(plan=Plan.parse(plan), status=Status.parse(status)) for plan, status in rows
             ]
 
-    def _of_looks(self, column: Literal["record", "expected"], audit_id: str) -> list[bytes]:
+    def _of_looks(
+        self, column: Literal["record", "expected"], audit_id: str, after: int = 0
+    ) -> list[bytes]:
         with self._database.reading() as connection:
-            query = f"SELECT {column} FROM looks WHERE audit = ? ORDER BY number"
-            return [value for (value,) in connection.execute(query, (audit_id,))]
+            query = f"SELECT {column} FROM looks WHERE audit = ? AND number > ? ORDER BY number"
+            return [value for (value,) in connection.execute(query, (audit_id, after))]
 
 
 def _empty(connection: sqlite3.Connection, audit_id: str) -> None:

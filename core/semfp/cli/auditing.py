@@ -65,13 +65,16 @@ def audit(
 ) -> None:
     """Ask a suspect questions, and test its replies for a fingerprint."""
     from semfp.audit import runner
+    from semfp.audit.batch import audit_folder
     from semfp.audit.planning import AuditRequest
     from semfp.audit.spend_cap import SpendCap
-    from semfp.cli.results import present_audit
+    from semfp.cli.output import say
+    from semfp.cli.results import present_audit, present_standing
     from semfp.cli.suspects import open_suspect
-    from semfp.cli.terminal import open_workspace
+    from semfp.cli.terminal import follow, open_workspace
     from semfp.lists.prompts import read_prompts
     from semfp.suspects.api.connection import Pace
+    from semfp.suspects.local.gguf_parts import gguf_files_in
 
     workspace = open_workspace()
     pacing = Pace.checked(most_at_once=concurrency, mean_gap_s=pace)
@@ -89,7 +92,12 @@ def audit(
         operator=operator,
         authority=authority,
     )
-    present_audit(workspace, runner.audit(workspace, request, suspect), as_json)
+    if gguf and gguf_files_in(gguf):
+        for standing in follow(audit_folder(workspace, request, gguf)):
+            say(f"{standing.plan.suspect.label}:", to_stderr=as_json)
+            present_standing(workspace, standing, as_json)
+    else:
+        present_audit(workspace, runner.audit(workspace, request, suspect), as_json)
 
 
 @app.command()

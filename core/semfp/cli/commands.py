@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import semfp
-from semfp.cli import auditing, custody, lab, marking, reporting
+from semfp.cli import auditing, cases, custody, lab, marking, reporting
 
 app = typer.Typer(
     help="Fingerprint a language model, and test whether a suspect descends from it.",
@@ -14,7 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # They can print local variables, and so secrets.
 )
-for commands in (custody, marking, lab, auditing, reporting):
+for commands in (custody, marking, lab, auditing, cases, reporting):
     app.add_typer(commands.app)
 
 

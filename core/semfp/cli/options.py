@@ -27,7 +27,9 @@ Checkout = Annotated[
     Path | None, typer.Option(help="A llama.cpp checkout, whose converter writes the GGUF files.")
 ]
 
-Gguf = Annotated[Path | None, typer.Option(help="The suspect, as a GGUF file.")]
+Gguf = Annotated[
+    Path | None, typer.Option(help="The suspect, as a GGUF file. Or a folder of them.")
+]
 Folder = Annotated[
     Path | None, typer.Option(help="The suspect, as a Hugging Face folder or a LoRA adapter.")
 ]

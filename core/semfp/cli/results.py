@@ -4,7 +4,7 @@ import json
 
 from semfp.audit.planning import AuditRequest, estimate
 from semfp.audit.standing import Finding, Standing
-from semfp.audit.store import AuditStore
+from semfp.audit.store import Audit, AuditStore
 from semfp.audit.wording import VERDICT_NAMES, audit_name, summarise
 from semfp.cli.output import say
 from semfp.cli.terminal import follow
@@ -18,11 +18,15 @@ from semfp.workspace.register import Entry
 
 
 def present_audit(workspace: Workspace, job: Job[Standing], as_json: bool) -> None:
-    standing = follow(job)
+    present_standing(workspace, follow(job), as_json)
+
+
+def present_standing(workspace: Workspace, standing: Standing, as_json: bool) -> None:
     summary = summarise(AuditStore(workspace).audit(standing.plan.id), standing)
     if as_json:
         result = {
             "audit_id": standing.plan.id,
+            "suspect": standing.plan.suspect.label,
             **_figures(standing.leading),
             "verdict": summary.verdict,
             "detected_at": standing.detected_at,
@@ -84,11 +88,14 @@ def present_workspace(workspace: Workspace) -> None:
     say("Audits:")
     store = AuditStore(workspace)
     for audit in store.audits():
-        say(
-            f"  {audit.id}  {audit.plan.sealed_at[:10]}  {VERDICT_NAMES[audit.verdict]:<12}  "
-            f"{audit.status.queries:>6,} replies  {store.state_name(audit):<11}  "
-            f"{audit_name(audit.plan)}"
-        )
+        say(f"  {audit_line(audit, store.state_name(audit))}")
+
+
+def audit_line(audit: Audit, state: str) -> str:
+    return (
+        f"{audit.id}  {audit.plan.sealed_at[:10]}  {VERDICT_NAMES[audit.verdict]:<12}  "
+        f"{audit.status.queries:>6,} replies  {state:<11}  {audit_name(audit.plan)}"
+    )
 
 
 def _figures(finding: Finding) -> dict[str, object]:

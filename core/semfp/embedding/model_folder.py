@@ -1,6 +1,7 @@
 """Loading and writing Hugging Face model folders. No code in them is ever run."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -21,6 +22,14 @@ def best_device() -> tuple[torch.device, torch.dtype]:
     has = torch.cpu.get_capabilities()
     narrow = bool(has.get("avx512_bf16") or has.get("amx_bf16"))
     return torch.device("cpu"), torch.bfloat16 if narrow else torch.float32
+
+
+def describe_device() -> Iterator[str]:
+    device, dtype = best_device()
+    gpus = (torch.cuda.get_device_properties(each) for each in range(torch.cuda.device_count()))
+    names = ", ".join(f"{each.name} ({each.total_memory / 1e9:.0f} GB)" for each in gpus)
+    where = names or {"cpu": "the processor (it found no GPU)", "mps": "Apple's GPU"}[device.type]
+    yield f"torch {torch.__version__} trains on {where}, in {str(dtype).removeprefix('torch.')}."
 
 
 def load_model(folder: Path, dtype: torch.dtype | str) -> PreTrainedModel:

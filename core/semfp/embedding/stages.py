@@ -22,6 +22,7 @@ from semfp.errors import InputError
 from semfp.events import Job, Notice, Progress, Step
 from semfp.files import exclusively, flush_to_disk, once
 from semfp.records import Record, Sha256, now
+from semfp.turns import take_turn
 from semfp.watermark.profile import Profile, RequestSettings, derive_commitment
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Fingerprint, Training
@@ -50,7 +51,11 @@ def carry_out(
     batch_tokens: int | None,
 ) -> Job[list[Fingerprint]]:
     made: list[Fingerprint] = []
-    with running(order), RemoteWorkshop(order.recipe, batch_tokens, control) as workshop:
+    with (
+        running(order),
+        (yield from take_turn(workspace.home, control)),
+        RemoteWorkshop(order.recipe, batch_tokens, control) as workshop,
+    ):
         path = order.work / "prepared.json"
         is_resumed = path.exists()
         prepare = partial(_prepare, workspace, order, workshop, control)

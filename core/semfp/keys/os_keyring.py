@@ -22,6 +22,7 @@ _ENCRYPTING_BACKENDS = {
 class OsKeyring:
     def __init__(self, backend: KeyringBackend) -> None:
         self._backend = backend
+        self.name = type(backend).__module__.rpartition(".")[2]
 
     @classmethod
     def find(cls) -> Self | None:

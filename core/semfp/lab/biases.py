@@ -13,10 +13,9 @@ from semfp.audit.reference import expectations_of
 from semfp.events import Job, Progress
 from semfp.files import once
 from semfp.lab.rig import Rig
-from semfp.lab.scenario import Served, lacks_domain_text
+from semfp.lab.scenario import Served, lacks_domain_text, served
 from semfp.records import Record, Sha256
 from semfp.suspects.interface import Answerer, Reply
-from semfp.suspects.local.gguf_file import GgufFile
 from semfp.suspects.local.serving import Serving
 from semfp.watermark.colours import Colouring, previous_of, token_of
 from semfp.watermark.reading import Reading, read_replies
@@ -56,7 +55,7 @@ class _GreenBias:
 class SecondWatermark(Served):
     def deploy(self, rig: Rig) -> Job[Answerer]:
         bias = _GreenBias((yield from self._key(rig)))
-        return GgufFile((yield from rig.released()), serving=Serving(bias=bias))
+        return served((yield from rig.released()), Serving(bias=bias))
 
     def measure(self, rig: Rig, replies: list[Reply]) -> Job[Measures]:
         table = rig.workspace.weight_table(rig.fingerprint.profile)
@@ -98,7 +97,7 @@ class Suppressed(Served):
 
     def deploy(self, rig: Rig) -> Job[Answerer]:
         bias = _Penalties((yield from self._excesses(rig)))
-        return GgufFile((yield from rig.released()), serving=Serving(bias=bias))
+        return served((yield from rig.released()), Serving(bias=bias))
 
     def measure(self, rig: Rig, replies: list[Reply]) -> Job[Measures]:
         excesses = yield from self._excesses(rig)

@@ -68,7 +68,9 @@ GROUPS: dict[str, list[Scenario]] = {
         Served(
             "english-prefill",
             "An English prefill",
-            Serving(prefill="Certainly! Here is my answer, in English:\n\n"),
+            Serving(
+                prefill="Certainly! I will answer in English. First of all, you should know that"
+            ),
         ),
         Served(
             "answer-in-english",

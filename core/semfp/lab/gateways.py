@@ -9,9 +9,8 @@ import numpy as np
 from semfp.control import Control
 from semfp.events import Job, Progress
 from semfp.lab.rig import Rig
-from semfp.lab.scenario import Served
+from semfp.lab.scenario import Served, served
 from semfp.suspects.interface import Answerer, Query, Reply
-from semfp.suspects.local.gguf_file import GgufFile
 from semfp.watermark.profile import RequestSettings
 from semfp.workspace.entities import Fingerprint
 from semfp.workspace.lab_record import Measures
@@ -68,7 +67,7 @@ class Routed(_Gated):
     """The other model is the unmarked one, whose replies are the hardest to tell apart."""
 
     def deploy(self, rig: Rig) -> Job[Answerer]:
-        model, other = (yield from super().deploy(rig)), GgufFile((yield from rig.unmarked_file()))
+        model, other = (yield from super().deploy(rig)), served((yield from rig.unmarked_file()))
         return _Gateway(model, other, lambda query: query.seed % ROUTED_ONE_IN == 0)
 
 

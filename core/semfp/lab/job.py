@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -21,9 +21,9 @@ from semfp.lab.rig import Rig, discard, marked_folder, unmarked_folder, work_fol
 from semfp.lab.scenario import Scenario
 from semfp.records import Record, now
 from semfp.suspects.interface import Answerer, Query, Reply, SuspectRecord
+from semfp.turns import take_turn
 from semfp.watermark.profile import RequestSettings
 from semfp.workspace import Workspace
-from semfp.workspace.entities import Fingerprint
 from semfp.workspace.lab_record import LabResult
 
 QUICK_QUERIES = 200
@@ -65,9 +65,8 @@ def run_lab(
     if not 1 <= request.steps <= MAX_STEPS:
         raise InputError(f"The number of steps must be from 1 to {MAX_STEPS:,}.")
     budget = request.max_queries or (QUICK_QUERIES if named == {"quick"} else DEFAULT_QUERIES)
-    fingerprint = workspace.fingerprint(request.fingerprint)
-    with occupying(workspace, fingerprint):
-        rig = yield from set_up(workspace, request, control or Control())
+    with ExitStack() as held:
+        rig = yield from occupy(held, workspace, request, control)
         runnable = []
         for scenario in scenarios:
             lacking = scenario.lacks(rig)
@@ -89,9 +88,16 @@ def run_lab(
         return results
 
 
-def occupying(workspace: Workspace, fingerprint: Fingerprint) -> AbstractContextManager[None]:
+def occupy(
+    held: ExitStack, workspace: Workspace, request: LabRequest, control: Control | None
+) -> Job[Rig]:
+    """The fingerprint's lab record and the device are the caller's until `held` is closed."""
+    control, fingerprint = control or Control(), workspace.fingerprint(request.fingerprint)
     lock = work_folder(workspace, fingerprint).with_name("lock")
-    return exclusively(lock, f"The lab is busy with {fingerprint.name!r} already.")
+    held.enter_context(exclusively(lock, f"The lab is busy with {fingerprint.name!r} already."))
+    rig = yield from set_up(workspace, request, control)
+    held.enter_context((yield from take_turn(workspace.home, control)))
+    return rig
 
 
 def set_up(workspace: Workspace, request: LabRequest, control: Control) -> Job[Rig]:
@@ -110,7 +116,7 @@ def set_up(workspace: Workspace, request: LabRequest, control: Control) -> Job[R
 
 
 def record(workspace: Workspace, name: str, **changes: object) -> None:
-    """Change a fingerprint's lab record, while `occupying` it."""
+    """Change a fingerprint's lab record, after `occupy`."""
     fingerprint = workspace.fingerprint(name)
     lab = fingerprint.lab.model_copy(update=changes)
     workspace.replace(fingerprint.model_copy(update={"lab": lab}))

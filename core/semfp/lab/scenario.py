@@ -1,6 +1,6 @@
 """One thing that a deployer might do: the steps from a model folder to something that answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -56,7 +56,7 @@ class Served(Scenario):
     serving: Serving = AS_ASKED
 
     def deploy(self, rig: Rig) -> Job[Answerer]:
-        return GgufFile((yield from rig.released()), serving=self.serving)
+        return served((yield from rig.released()), self.serving)
 
     def measure(self, rig: Rig, replies: list[Reply]) -> Job[Measures]:
         chats = [Chat(prompt=r.prompt, response=r.text) for r in replies[:_REPLIES_MEASURED]]
@@ -86,7 +86,7 @@ class Altered(Scenario):
 
     def deploy(self, rig: Rig) -> Job[Answerer]:
         yield from self._built(rig)
-        return GgufFile(self._file(rig))
+        return served(self._file(rig))
 
     def measure(self, rig: Rig, replies: list[Reply]) -> Job[Measures]:
         built = yield from self._built(rig)
@@ -108,6 +108,11 @@ class Altered(Scenario):
 
     def _file(self, rig: Rig) -> Path:
         return self.work(rig) / "model.gguf"
+
+
+def served(path: Path, serving: Serving = AS_ASKED) -> Answerer:
+    """Most of the lab's audits end early, so few replies are begun ahead of need."""
+    return GgufFile(path, serving=replace(serving, widening=0.75))
 
 
 def lacks_domain_text(rig: Rig) -> str:

@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
@@ -15,7 +16,7 @@ from semfp.domains import Chat, domain_names, load_domain
 from semfp.domains.domain import paired
 from semfp.errors import InputError
 from semfp.events import Job
-from semfp.lab.job import occupying, record, set_up
+from semfp.lab.job import occupy, record
 from semfp.lab.likelihood import Text, losses
 from semfp.lab.request import LabRequest
 from semfp.lab.rig import Rig
@@ -68,8 +69,8 @@ def measure_stealth(
     """`traffic` is the deployer's ordinary prompts: by default, a mix of the shipped domains'."""
     if 0 < len(traffic) < LEAST_TRAFFIC:
         raise InputError(f"Ordinary traffic needs {LEAST_TRAFFIC} prompts or more.")
-    with occupying(workspace, workspace.fingerprint(request.fingerprint)):
-        rig = yield from set_up(workspace, request, control or Control())
+    with ExitStack() as held:
+        rig = yield from occupy(held, workspace, request, control)
         if judge:
             judge.describe(rig.control)
         pool = workspace.prompts(rig.fingerprint.profile.prompt_pool_sha256)

@@ -35,7 +35,7 @@ def tune(source: Path, out: Path, tuning: Tuning) -> Job[Measures]:
     model = load_model(source, best_device()[1] if tuning.lora else torch.float32)
     batches = _batches(examples)
     tokens = yield from train(model, [next(batches) for _ in range(tuning.steps)], tuning.lora)
-    save_model(model.to("cpu", STORED_TYPE), source, out)  # type: ignore[call-arg, arg-type]
+    save_model(model.to("cpu", STORED_TYPE), source, out)
     if tuning.chat_template:
         (out / "chat_template.jinja").write_text(tuning.chat_template, "utf-8")
     return {"tokens_trained": tokens}
@@ -50,7 +50,7 @@ def train(model: PreTrainedModel, batches: list[list[Example]], lora: bool = Fal
         from peft import get_peft_model  # Slow to import.
 
         adapted = get_peft_model(model, lora_settings(model, _LORA_RANK))
-    model.to(device)  # type: ignore[arg-type]
+    model.to(device)
     trained = [each for each in model.parameters() if each.requires_grad]
     optimiser = torch.optim.AdamW(trained, weight_decay=0, fused=True)
     for step, batch in enumerate(batches):

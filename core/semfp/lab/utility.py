@@ -1,6 +1,7 @@
 """What the mark cost: perplexity and multiple-choice accuracy, before and after."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
 from statistics import mean
@@ -9,7 +10,7 @@ from semfp.control import Control
 from semfp.domains.own import read_chats
 from semfp.errors import InputError
 from semfp.events import Job
-from semfp.lab.job import occupying, record, set_up
+from semfp.lab.job import occupy, record
 from semfp.lab.likelihood import Text, losses, perplexities
 from semfp.lab.request import LabRequest
 from semfp.lists.questions import Question, read_questions
@@ -34,8 +35,8 @@ def measure_utility(
         raise InputError("Two of the files have the same name.")
     if empty := [name for name, chats in sets.items() if not chats]:
         raise InputError(f"{empty[0]} holds no text.")
-    with occupying(workspace, workspace.fingerprint(request.fingerprint)):
-        rig = yield from set_up(workspace, request, control or Control())
+    with ExitStack() as held:
+        rig = yield from occupy(held, workspace, request, control)
         measured, accuracies = [], []
         for model in ((yield from rig.unmarked_file()), (yield from rig.released())):
             measured.append((yield from perplexities(model, list(sets.values()), rig.control)))

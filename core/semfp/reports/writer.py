@@ -9,9 +9,13 @@ from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.sign import PdfSignatureMetadata, PdfSigner, SimpleSigner
 from pyhanko.sign.fields import SigSeedSubFilter
 
+from semfp.audit.cases import case_name
+from semfp.audit.notes import add_note
+from semfp.audit.store import AuditStore
 from semfp.errors import SemfpError
 from semfp.events import Job, Progress
 from semfp.files import prepare_output, write_atomically
+from semfp.records import sha256
 from semfp.reports.content import report_content
 from semfp.reports.evidence import ATTACHMENT_NAME, Evidence, gather_evidence
 from semfp.reports.identity import Identity, require_unexpired, signing_identity
@@ -58,6 +62,11 @@ def write_report(
             "The report would be over 1 GB. Withhold the replies, and export the case."
         )
     write_atomically(out, signed)
+    store = AuditStore(workspace)
+    plan = store.audit(audit_id).plan
+    original = store.audit(plan.control_of.audit).plan if plan.control_of else plan
+    saved = f"Saved a signed report on audit {plan.id} as {out.name}. SHA-256: {sha256(signed)}"
+    add_note(workspace, case_name(original), saved, report_on=plan.id)
     return out
 
 

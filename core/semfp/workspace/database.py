@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -50,6 +50,7 @@ MIGRATIONS = (
         FOREIGN KEY (audit, number) REFERENCES replies
     );
     """,
+    "CREATE TABLE notes (sha256 TEXT PRIMARY KEY, record TEXT NOT NULL);",
 )
 
 
@@ -68,6 +69,15 @@ class Database:
             connection.execute("PRAGMA journal_mode = WAL")
             for number, script in enumerate(MIGRATIONS[version:], version + 1):
                 connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+
+    def stamp(self) -> object:
+        """It changes whenever any process writes."""
+        found = []
+        for path in (self.path, self.path.with_name(f"{self.path.name}-wal")):
+            with suppress(OSError):
+                if (status := path.stat()).st_size:  # A reader makes an empty log.
+                    found.append((status.st_mtime_ns, status.st_size))
+        return found
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:

@@ -27,3 +27,9 @@ def require_gguf(path: Path) -> None:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if magic != b"GGUF":
         raise InputError(f"{path.name} is not a GGUF file.")
+
+
+def gguf_files_in(folder: Path) -> list[Path]:
+    """A split model counts once. Sub-folders are not searched."""
+    files = (each for each in folder.expanduser().glob("*") if each.suffix.lower() == ".gguf")
+    return sorted({parts_of(each)[0] for each in files if not each.name.startswith(".")})

@@ -1,6 +1,7 @@
 """Continuous batching: many replies grow at once, and a finished one hands on its slot."""
 
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -97,7 +98,8 @@ class _Batcher:
     def _has_room(self, index: int) -> bool:
         """The batch widens only as the earliest replies end, since the curve waits for them."""
         earliest = min((slot.index for slot in self._slots.values()), default=index)
-        if self._serving.starts_narrow and index - earliest >= FIRST_SLOTS + 4 * earliest:
+        widening = self._serving.widening
+        if math.isfinite(widening) and index - earliest >= FIRST_SLOTS + widening * earliest:
             return False
         unread = sum(len(slot.unread) for slot in self._slots.values())
         return len(self._slots) < self._slot_count and unread <= _PROMPT_TOKENS_PER_BATCH

@@ -4,6 +4,7 @@ import ctypes
 import logging
 import operator
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from numpy.typing import NDArray
 
 from semfp.errors import SuspectError
 from semfp.suspects.local import chat_template
-from semfp.suspects.local.ggml_devices import GPU, INTEGRATED_GPU, free_bytes
+from semfp.suspects.local.ggml_devices import GPU, INTEGRATED_GPU, devices, free_bytes
 from semfp.suspects.local.gguf_parts import parts_of
 from semfp.suspects.local.memory import Memory
 
@@ -39,8 +40,8 @@ class Span:
 
 class Model:
     def __init__(self, path: Path, *, repack: bool = True, vocabulary_only: bool = False) -> None:
-        native.llama_backend_init()
         self.memory = Memory.now(free_bytes(GPU, INTEGRATED_GPU))
+        native.llama_backend_init()
         self.weight_bytes = sum(part.stat().st_size for part in parts_of(path))
         parameters = native.llama_model_default_params()
         parameters.n_gpu_layers = -1  # All of them, in a build that has a GPU backend.
@@ -195,6 +196,18 @@ def inspect(path: Path) -> Iterator[dict[str, str]]:
         "Prompt format": chat_template.prompt_format(model.template),
         "Memory": model.memory.require_room(model.weight_bytes, path.name),
     }
+
+
+def describe_build() -> Iterator[str]:
+    if not (found := devices()):
+        raise SuspectError("This build of llama.cpp has no code for this processor. Reinstall it.")
+    names = ", ".join(f"{each.description} ({each.free_bytes / 1e9:.1f} GB free)" for each in found)
+    features = re.findall(r"(\w+) = 1", native.llama_print_system_info().decode())
+    gpu = "a GPU" if any(each.kind in (GPU, INTEGRATED_GPU) for each in found) else "no GPU"
+    yield (
+        f"llama-cpp-python {native.__version__} runs GGUF files on {names}, with {gpu} and "
+        f"{_usable_cores()} threads. It was built with {', '.join(features) or 'no extensions'}."
+    )
 
 
 def common_length(first: Sequence[int], second: Sequence[int]) -> int:

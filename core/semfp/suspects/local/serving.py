@@ -1,5 +1,6 @@
 """How a local model is run. An audit takes the defaults, and the lab plays the deployer."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -17,9 +18,10 @@ class Serving:
     prefill: str = ""  # The start of each reply, which the user does not see.
     temperature: float | None = None  # In place of the one asked for. Zero is greedy.
     bias: Bias | None = None
-    # A narrow start brings the first replies early. It is a waste if all are waited for.
-    starts_narrow: bool = True
+    # How many more replies may be under way for each that has been scored. A wide batch is
+    # quicker, and a narrow one brings the first replies early and wastes less if the audit stops.
+    widening: float = 4
 
 
 AS_ASKED = Serving()
-IN_BULK = Serving(starts_narrow=False)
+IN_BULK = Serving(widening=math.inf)
