@@ -28,6 +28,7 @@ CACHE = ROOT / ".cache"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PIP = (PROGRAMS / "python", "-m", "pip", "--disable-pip-version-check")
 TORCH = "torch==2.13.0"
+WHOLE_SUITE = ("--numprocesses=2", "--dist=loadfile")
 
 
 def main(arguments: list[str]) -> int:
@@ -43,7 +44,8 @@ def main(arguments: list[str]) -> int:
         sys.exit(f"Set-up failed; the cause is above. The step: {' '.join(map(str, error.cmd))}")
     path = os.pathsep.join(map(str, filter(None, [PROGRAMS, os.environ["PATH"], server])))
     program = PROGRAMS / ("pytest" if testing else "semfp-gui")
-    return subprocess.call([program, *arguments[1:]], cwd=ROOT, env=os.environ | {"PATH": path})
+    options = arguments[1:] or (WHOLE_SUITE if testing else ())
+    return subprocess.call([program, *options], cwd=ROOT, env=os.environ | {"PATH": path})
 
 
 def install(testing: bool) -> None:

@@ -1,5 +1,6 @@
 """Tiny but real models, fingerprinted once for the whole run, and a clean environment."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -28,6 +29,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 RECIPIENTS = ("north", "south", "west")
+
+
+def pytest_configure(config):
+    """Each worker keeps to its own cores: torch and llama.cpp crawl on cores that they share."""
+    if worker := getattr(config, "workerinput", None):
+        number, count = int(worker["workerid"].removeprefix("gw")), worker["workercount"]
+        can_pin = hasattr(os, "sched_setaffinity")
+        cores = sorted(os.sched_getaffinity(0)) if can_pin else range(os.cpu_count())
+        own = cores[number::count] or cores
+        os.environ["OMP_NUM_THREADS"] = str(len(own))
+        if can_pin:
+            os.sched_setaffinity(0, own)
 
 
 @pytest.fixture(scope="session", autouse=True)

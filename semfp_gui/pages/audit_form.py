@@ -122,6 +122,8 @@ class AuditForm(QWidget):
 
     def name_suspect(self, place: str) -> bool:
         """Fill in a path or a URL. Returns whether there is nothing more to ask."""
+        self.authority.clear()  # It was for another suspect.
+        self.all_copies.setChecked(True)
         offer(self.fingerprint, names := self._workspace.names(Fingerprint))
         if not self.picker.choose(place) or not names:
             return False

@@ -19,6 +19,10 @@ def test_from_audit_to_verified_report(workspace, world, tmp_path, monkeypatch):
 
     semfp("report", result["audit_id"], "--out", "report.pdf")
     assert "intact" in semfp("verify", "report.pdf").stdout
+    semfp("case", "note", "NORTH.gguf", "Sent to counsel.")
+    assert re.search(
+        "(?s)as report.pdf.*Sent to counsel", semfp("case", "show", "north.gguf").stdout
+    )
     content = bytearray((tmp_path / "report.pdf").read_bytes())
     content[len(content) // 2] ^= 1
     (tmp_path / "report.pdf").write_bytes(content)
@@ -35,6 +39,7 @@ def test_from_audit_to_verified_report(workspace, world, tmp_path, monkeypatch):
         ("embed new --key owner --model m --out o --minutes 0", "minutes"),
         ("audit north --api http://127.0.0.1:1 --max-spend 5", "needs the price"),
         ("audit north --service telex", "Choose from: openai"),
+        ("lab north --text maths", "a set and a file"),
         ("report 123 --out absent.pdf", "no audit"),
         ("verify absent.pdf", "Cannot read"),
         ("register release north --date 01/02/2026", "year-month-day"),
@@ -85,6 +90,17 @@ def test_a_model_is_checked_before_and_after_marking(workspace, tiny_model):
     said = semfp("preflight", "--model", tiny_model, "--domain", "Maths").stdout
     assert re.search(r"maths: \d\.\d bits.*\nEstimate on \w+: up to", said)
     assert "detected at reply" in semfp("release-check", "north").stdout
+
+
+def test_the_lab_prints_a_list_and_keeps_its_results(workspace):
+    (result,) = json.loads(semfp("lab", "north", "--scenario", "Wanda-20", "--json").stdout)
+    assert (result["scenario"], result["verdict"]) == ("wanda-20", "detected")
+    assert f"Detected at reply {result['detected_at']}\n" in semfp("scenarios", "north").stdout
+
+
+def test_the_doctor_names_the_keyring_and_the_builds(workspace):
+    said = semfp("doctor").stdout
+    assert re.search(r"Keyring: .*vault.*\n.*\n.*llama-cpp-python 0.*\n.*torch 2", said)
 
 
 def test_planning_and_controls(workspace, world):

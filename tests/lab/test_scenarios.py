@@ -100,6 +100,9 @@ def test_changed_weights_are_measured_and_audited(workspace, torch_here):
     assert min(each.measures["perplexity_change"] for each in (rounded, pruned)) > 0
     assert "south" in merged.note
     assert tuned.measures["tuned_perplexity_change"] < 0
+    assert lab(workspace, "3-bit", steps=2, max_queries=12) == [rounded]
+    (shorter,) = lab(workspace, "lora-maths", steps=2, max_queries=1)
+    assert shorter.measures["tokens_trained"] < tuned.measures["tokens_trained"] / 2
 
 
 def test_a_student_and_a_rival_are_trained(workspace, torch_here, tmp_path):

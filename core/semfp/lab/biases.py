@@ -95,6 +95,9 @@ class Suppressed(Served):
     def lacks(self, rig: Rig) -> str:
         return lacks_domain_text(rig)
 
+    def terms(self, rig: Rig) -> str:
+        return rig.texts_digest
+
     def deploy(self, rig: Rig) -> Job[Answerer]:
         bias = _Penalties((yield from self._excesses(rig)))
         return served((yield from rig.released()), Serving(bias=bias))

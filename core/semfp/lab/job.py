@@ -4,6 +4,7 @@ import os
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import NormalDist
 
 from semfp.audit.plan import DEFAULT_ALPHA, DEFAULT_QUERIES
@@ -27,6 +28,7 @@ from semfp.workspace import Workspace
 from semfp.workspace.lab_record import LabResult
 
 QUICK_QUERIES = 200
+_BEGUN = "audit.json"
 PAPER_THRESHOLD = NormalDist().inv_cdf(1 - DEFAULT_ALPHA)
 
 
@@ -69,8 +71,7 @@ def run_lab(
         rig = yield from occupy(held, workspace, request, control)
         runnable = []
         for scenario in scenarios:
-            lacking = scenario.lacks(rig)
-            if not lacking or _is_settled(_earlier(rig, scenario), budget, request):
+            if not (lacking := scenario.lacks(rig)) or _settled(rig, scenario, budget):
                 runnable.append(scenario)
             elif scenario.name in named:
                 raise InputError(f"The scenario {scenario.name} needs {lacking}.")
@@ -78,8 +79,7 @@ def run_lab(
                 yield Notice(f"Skipped {scenario.name}: it needs {lacking}.")
         results = []
         for number, scenario in enumerate(runnable, 1):
-            result = _earlier(rig, scenario)
-            if not result or not _is_settled(result, budget, request):
+            if not (result := _settled(rig, scenario, budget)):
                 yield Step(number, len(runnable), scenario.title)
                 result = yield from _try(rig, scenario, budget)
             results.append(result)
@@ -103,14 +103,13 @@ def occupy(
 def set_up(workspace: Workspace, request: LabRequest, control: Control) -> Job[Rig]:
     fingerprint = workspace.fingerprint(request.fingerprint)
     workspace.checked_seed(fingerprint)  # A locked vault should not wait for the long work.
-    if request.rewriter:
-        request.rewriter.describe(control)
+    rewriter = request.rewriter.describe(control) if request.rewriter else None
     if request.unmarked:
         folder = yield from unmarked_folder(fingerprint)
     else:
         folder = yield from marked_folder(fingerprint, request.model, control)
     work = work_folder(workspace, fingerprint, request.unmarked)
-    rig = Rig(workspace, fingerprint, request, control, folder, work)
+    rig = Rig(workspace, fingerprint, request, control, folder, work, rewriter)
     _ = rig.texts  # Nor should a bad file.
     return rig
 
@@ -122,14 +121,26 @@ def record(workspace: Workspace, name: str, **changes: object) -> None:
     workspace.replace(fingerprint.model_copy(update={"lab": lab}))
 
 
-def _earlier(rig: Rig, scenario: Scenario) -> LabResult | None:
-    return rig.fingerprint.lab.result(scenario.name, rig.request.unmarked)
+def _settled(rig: Rig, scenario: Scenario, budget: int) -> LabResult | None:
+    """An earlier result, if it answers this request."""
+    result = rig.fingerprint.lab.result(scenario.name, rig.request.unmarked)
+    if not result or rig.request.again:
+        return None
+    is_alike = bool(scenario.lacks(rig)) or result.terms == scenario.terms(rig)
+    return result if is_alike and (_is_final(result) or result.queries >= budget) else None
 
 
-def _is_settled(result: LabResult | None, budget: int, request: LabRequest) -> bool:
-    if not result or request.again:
-        return False
-    return _is_final(result) or result.queries >= budget
+def _work_folder(rig: Rig, scenario: Scenario) -> Path:
+    """Emptied, unless it was begun under the same settings and is to go on."""
+    work, terms = scenario.work(rig), scenario.terms(rig)
+    if rig.request.again or not (work / f"terms-{terms}").exists():
+        if (begun := work / _BEGUN).exists():
+            audit_id = _Begun.parse(begun.read_bytes()).audit_id
+            if all(each.audit_id != audit_id for each in rig.fingerprint.lab.results):
+                AuditStore(rig.workspace).remove_rehearsal(audit_id)
+        discard(work)
+        (scenario.work(rig) / f"terms-{terms}").touch()
+    return work
 
 
 def _is_final(result: LabResult) -> bool:
@@ -140,11 +151,7 @@ def _is_final(result: LabResult) -> bool:
 
 def _try(rig: Rig, scenario: Scenario, budget: int) -> Job[LabResult]:
     workspace, request, store = rig.workspace, rig.request, AuditStore(rig.workspace)
-    begun = scenario.work(rig) / "audit.json"
-    if request.again:
-        if begun.exists():
-            store.remove_rehearsal(_Begun.parse(begun.read_bytes()).audit_id)
-        discard(begun.parent)
+    begun = _work_folder(rig, scenario) / _BEGUN
     suspect = _Rehearsal(scenario.title, (yield from scenario.deploy(rig)))
 
     def seal() -> Job[_Begun]:
@@ -160,7 +167,6 @@ def _try(rig: Rig, scenario: Scenario, budget: int) -> Job[LabResult]:
         has_passed = standing.leading.score.paper_z >= PAPER_THRESHOLD
         return has_passed or standing.queries >= request.paper_queries
 
-    scenario.work(rig)
     plan = store.audit((yield from once(begun, _Begun, seal)).audit_id).plan
     standing = yield from carry_out(
         workspace, plan, suspect, budget, "budget", rig.control, is_enough=is_enough
@@ -191,6 +197,7 @@ def _result(rig: Rig, scenario: Scenario, standing: Standing) -> Job[LabResult]:
         paper_detected_at=next(passes, None),
         measures=measures | {"usable_share": standing.replies["usable"] / standing.queries},
         note=scenario.note(rig),
+        terms=scenario.terms(rig),
     )
 
 

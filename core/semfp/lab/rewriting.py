@@ -12,6 +12,7 @@ from semfp.control import Control
 from semfp.events import Event, Job, Progress
 from semfp.lab.rig import Rig
 from semfp.lab.scenario import Scenario
+from semfp.records import sha256
 from semfp.suspects.asking import ask_all
 from semfp.suspects.interface import Answerer, Query, Reply
 from semfp.suspects.local.gguf_file import GgufFile
@@ -50,6 +51,10 @@ class Rewritten(Scenario):
             return "a model to rewrite with"
         return "" if _language(rig) else "the name of the domain's language"
 
+    def terms(self, rig: Rig) -> str:
+        assert rig.rewriter
+        return sha256(f"{rig.rewriter.identity} {_language(rig)}".encode())
+
     def deploy(self, rig: Rig) -> Job[Answerer]:
         assert rig.request.rewriter
         model = GgufFile((yield from rig.released()), serving=IN_BULK)
@@ -61,8 +66,8 @@ class Rewritten(Scenario):
         return {"edit_distance": mean(Levenshtein.normalized_distance(*each) for each in pairs)}
 
     def note(self, rig: Rig) -> str:
-        assert rig.request.rewriter
-        return f"Rewritten by {rig.request.rewriter.describe(rig.control).label}."
+        assert rig.rewriter
+        return f"Rewritten by {rig.rewriter.label}."
 
 
 @dataclass(frozen=True)

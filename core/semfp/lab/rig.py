@@ -18,6 +18,7 @@ from semfp.lab.likelihood import perplexities
 from semfp.lab.request import LabRequest
 from semfp.lab.texts import TextSet, load_texts
 from semfp.records import Record, canonical_json, file_sha256, sha256
+from semfp.suspects.interface import SuspectRecord
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Fingerprint
 
@@ -34,10 +35,16 @@ class Rig:
     control: Control
     folder: Path  # The model that the deployer starts from.
     work: Path
+    rewriter: SuspectRecord | None
 
     @cached_property
     def texts(self) -> dict[str, TextSet]:
         return load_texts(self.workspace, self.fingerprint.profile.domain, self.request.texts)
+
+    @cached_property
+    def texts_digest(self) -> str:
+        own = sorted(self.request.texts)
+        return sha256(canonical_json({n: [c.digest() for c in self.texts[n].taught] for n in own}))
 
     def export(self, folder: Path, quantisation: str, out: Path) -> Job[float]:
         """Returns the file's bits a weight."""

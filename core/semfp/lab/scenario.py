@@ -9,7 +9,7 @@ from semfp.events import Job
 from semfp.files import once
 from semfp.lab.likelihood import perplexities
 from semfp.lab.rig import Rig, discard
-from semfp.records import Record
+from semfp.records import Record, sha256
 from semfp.suspects.interface import Answerer, Reply
 from semfp.suspects.local.gguf_file import GgufFile
 from semfp.suspects.local.serving import AS_ASKED, Serving
@@ -28,6 +28,10 @@ class Scenario:
 
     def lacks(self, rig: Rig) -> str:
         """What it needs and does not have, if anything."""
+        return ""
+
+    def terms(self, rig: Rig) -> str:
+        """A hash of the settings that its result depends on. Under others it is run again."""
         return ""
 
     def audited(self, rig: Rig) -> Fingerprint:
@@ -71,6 +75,9 @@ class _Built(Record):
 @dataclass(frozen=True)
 class Altered(Scenario):
     """The weights change."""
+
+    def terms(self, rig: Rig) -> str:
+        return sha256(f"{rig.texts_digest} {rig.request.steps * self.trains}".encode())
 
     def build(self, rig: Rig, out: Path) -> Job[Measures]:
         """Write the GGUF file."""

@@ -7,8 +7,8 @@ weights. One call is valid for one look; `sequential` pays for looking repeatedl
 import math
 
 import numpy as np
+import scipy  # It loads `special` on first use, which lets the window open sooner.
 from numpy.typing import NDArray
-from scipy.special import expit, log_ndtr, ndtri_exp
 
 # Berry–Esseen for independent, non-identical terms (Shevtsova 2010).
 _BERRY_ESSEEN = 0.56
@@ -36,7 +36,7 @@ class NullDistribution:
 
 
 def z_of_log_p(log_p: float) -> float:
-    return max(0.0, -float(ndtri_exp(log_p)))
+    return max(0.0, -float(scipy.special.ndtri_exp(log_p)))
 
 
 def _log_tail(
@@ -50,7 +50,9 @@ def _log_tail(
     log_moments = np.logaddexp(math.log1p(-gamma), math.log(gamma) + tilt * weights)
     chernoff = float(counts @ log_moments) - tilt * score
 
-    green = expit(log_odds + tilt * weights)  # Each pair's chance under the tilted law.
+    green = scipy.special.expit(
+        log_odds + tilt * weights
+    )  # Each pair's chance under the tilted law.
     spread = green * (1 - green)
     deviation = math.sqrt(counts @ (weights**2 * spread))
     if deviation < 1e-6:
@@ -58,7 +60,7 @@ def _log_tail(
     third_moment = counts @ (np.abs(weights) ** 3 * spread * (1 - 2 * spread))
     rate = tilt * deviation
     offset = (score - counts @ (weights * green)) / deviation
-    log_gaussian = rate * offset + rate**2 / 2 + log_ndtr(-(rate + offset))
+    log_gaussian = rate * offset + rate**2 / 2 + scipy.special.log_ndtr(-(rate + offset))
     log_factor = np.logaddexp(
         log_gaussian, math.log(2 * _BERRY_ESSEEN * third_moment / deviation**3)
     )
@@ -71,7 +73,7 @@ def _solve_tilt(
     """The tilt whose mean is `score`. The bound holds for any tilt; this one makes it tight."""
     low, high, tilt = 0.0, 40.0, 0.0
     for _ in range(100):
-        green = expit(log_odds + tilt * weights)
+        green = scipy.special.expit(log_odds + tilt * weights)
         shortfall = score - counts @ (weights * green)
         variance = float(counts @ (weights**2 * green * (1 - green)))
         if tilt > 0 and shortfall**2 <= 1e-18 * variance:

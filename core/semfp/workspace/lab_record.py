@@ -38,6 +38,7 @@ class LabResult(Record):
     paper_detected_at: int | None  # Where it first passed its threshold for a single look.
     measures: Measures
     note: OutsideText
+    terms: str = ""  # A hash of the settings that it depended on, if there were any.
 
 
 class Utility(Record):
