@@ -38,15 +38,16 @@ def _question(row: Any, where: str) -> Question:
     if not (isinstance(question, str) and isinstance(choices, list) and 2 <= len(choices) <= 26):
         raise InputError(f'{where} needs a "question", and a list of 2 to 26 "choices".')
     choices, answer = [_tidy(each) for each in choices], fields.get("answer")
-    if isinstance(answer, str) and _tidy(answer) in choices:
-        answer = choices.index(_tidy(answer))
-    elif isinstance(answer, str) and _tidy(answer).lower() in list(ascii_lowercase):
-        answer = ascii_lowercase.index(_tidy(answer).lower())
-    if type(answer) is not int or not 0 <= answer < len(choices):
+    given = _tidy(answer).casefold()
+    meant = {at for at in range(len(choices)) if given in (f"{at}", f"{at}.0", ascii_lowercase[at])}
+    if isinstance(answer, str):
+        meant |= {at for at, each in enumerate(choices) if each.casefold() == given}
+    if len(meant) != 1:
         raise InputError(
-            f'{where} needs an "answer": one of the choices, its letter, or its place from 0.'
+            f'{where} needs an "answer" that names one choice: its text, its letter, or its place '
+            "from 0."
         )
-    return Question(_tidy(question), choices, answer)
+    return Question(_tidy(question), choices, meant.pop())
 
 
 def _tidy(value: object) -> str:
