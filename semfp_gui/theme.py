@@ -91,6 +91,11 @@ QPushButton[role="primary"]:enabled {{ background: {accent}; color: white; }}
 QLineEdit, QComboBox, QAbstractSpinBox {{ min-height: 24px; }}
 QLineEdit, QTextEdit, QPlainTextEdit {{ background: {card}; border: 1px solid {outline}; }}
 QLineEdit:focus, QTextEdit:focus, QPlainTextEdit:focus {{ border-color: {signal}; }}
+QPlainTextEdit[role="plain"] {{ background: transparent; border: none; }}
+QPlainTextEdit[role="plain"] QScrollBar {{ background: {rule}; width: 8px; }}
+QPlainTextEdit[role="plain"] QScrollBar::handle {{ background: {muted}; min-height: 16px; }}
+QPlainTextEdit[role="plain"] QScrollBar::add-line {{ height: 0; }}
+QPlainTextEdit[role="plain"] QScrollBar::sub-line {{ height: 0; }}
 QAbstractSpinBox QLineEdit {{ border: none; }}
 QCheckBox::indicator:unchecked, QTreeView::indicator:unchecked {{
     background: {card}; border: 1px solid {muted}; width: 12px; height: 12px;

@@ -19,7 +19,7 @@ from semfp_gui.widgets.basics import STRETCH, column, holding, label, named, row
 from semfp_gui.widgets.curves import ZPlot
 from semfp_gui.widgets.replies import RepliesPane
 
-_MOST_DETAIL_LINES = 4
+_MOST_DETAIL_LINES = 5
 _FIGURES = {
     "Score": "How far the replies follow your key. Chance gives about 0.",
     "Boundary": "The score at which the verdict becomes “detected”.",
@@ -50,7 +50,7 @@ class AuditDisplay(QWidget):
         self.headline = label(role="heading")
         self.details = named("About the verdict", QPlainTextEdit(readOnly=True))
         self.details.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.details.setStyleSheet("QPlainTextEdit { background: transparent; border: none; }")
+        self.details.setProperty("role", "plain")
         self.details.document().setDocumentMargin(0)
         self.details.document().documentLayout().documentSizeChanged.connect(self._fit_details)
         self._banner = QFrame()

@@ -25,11 +25,11 @@ TEXTS = {
     "domain": "prompts-fr",
 }
 PAPER_QUERIES = 64
-CONTROL_QUERIES = 64
+CONTROL_QUERIES = 40
 # One from each group.
 CONTROLS = (
     *("greedy", "system-persona", "second-watermark", "q4_0", "wanda-20", "lora-instructions"),
-    *("paraphrase-prompts", "english-prefill", "suppress-pairs"),
+    *("paraphrase-prompts", "english-prefill", "routing"),
 )
 
 

@@ -16,7 +16,7 @@ _MEASURES: dict[Measure, str] = {
     "suppressed_pairs": "{:,.0f} pairs",
     "answered_share": "{:.0%} answered by it",
     "reply_perplexity": "replies' perplexity {:.1f}",
-    "usable_share": "{:.0%} in the domain",
+    "usable_share": "{:.0%} usable",
 }
 _FILTERS = {
     "prompts": "A perplexity filter on prompts",
