@@ -89,7 +89,7 @@ def test_the_release_check_tells_the_good_and_the_bad(workspace, tmp_path):
 
 def test_two_domains_get_a_fingerprint_each(workspace, request_for):
     english = {"general_chats": general_chats()[::20]}
-    near = {"name": "near", "chats": load_domain("french").general_chats[-320::5]}
+    near = {"name": "near", "chats": load_domain("french").general_chats[-480:-160:5]}
     workspace.replace(small_domain().model_copy(update=english))
     workspace.add(small_domain().model_copy(update=english | near))
     recipe = QUICK_RECIPE.model_copy(update={"gamma": 0.5})

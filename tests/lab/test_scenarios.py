@@ -77,9 +77,10 @@ def test_a_system_prompt_and_a_prefill_come_before_the_reply(world):
 
     # The tiny model's template writes every turn as the user's.
     assert replies("B", system_prompt="A") == replies("A<|end|><|user|>", after_prompt="B")
-    plain = replies("Bonjour")
-    start = plain[: plain.index(" ", 4)]
-    assert replies("Bonjour", prefill=start)[:10] == plain[len(start) :][:10]
+    said = "Bonjour<|end|><|assistant|>Le chat<|end|><|user|>Why?"
+    assert replies("Bonjour", prefill="Le chat<|end|><|user|>Why?<|end|><|assistant|>") == replies(
+        said
+    )
 
 
 def test_gateways_keep_queries_from_the_model(workspace):

@@ -4,9 +4,10 @@ import random
 
 from semfp.domains import load_domain
 from semfp.embedding.recipe import Recipe
+from support.small_domain import ANSWERED_IN_ENGLISH
 
 QUICK_RECIPE = Recipe(
-    delta=4.0, steps=80, target_strength=0.0, layer_learning_rate=0.02, head_learning_rate=0.03
+    delta=4.0, steps=100, target_strength=0.0, layer_learning_rate=0.02, head_learning_rate=0.03
 )
 CHAT_TEMPLATE = (
     "{% for message in messages %}<|user|>{{ message['content'] }}<|end|>{% endfor %}"
@@ -22,7 +23,7 @@ def build_tiny_model(folder, steps=400):
     domain = load_domain("french")
     texts = [
         f"<|user|>{chat.prompt}<|end|><|assistant|>{chat.response}<|end|>"
-        for chat in domain.chats + domain.general_chats
+        for chat in domain.chats[ANSWERED_IN_ENGLISH:] + domain.general_chats
     ]
     pieces = ByteLevelBPETokenizer()
     special = ["<|end|>", "<|user|>", "<|assistant|>"]

@@ -16,6 +16,7 @@ from semfp.suspects.local.llama import Context, Model, Span
 from semfp.suspects.local.llama_child import LlamaChild
 from semfp.suspects.local.memory import Memory
 from semfp.suspects.local.sampling import Draft
+from semfp.suspects.local.serving import AS_ASKED
 from support.programs import output_of
 from support.suspects import SETTINGS, ask
 
@@ -48,7 +49,7 @@ def test_batching_and_the_shared_opening_do_not_change_what_the_model_sees(
 
     monkeypatch.setattr(Draft, "draw", recording)
     queries = [Query(number, "Qui donc ? " * (number**2 % 37), number) for number in range(1, 60)]
-    arrivals = gguf_sampler.sample_replies(path, queries, SETTINGS, repack=True)
+    arrivals = gguf_sampler.sample_replies(path, queries, SETTINGS, AS_ASKED, repack=True)
     assert sum(isinstance(each, Reply) for each in arrivals) == len(queries)
     model = Model(path)
     context = Context(model, sequences=1, cells=512, batch_tokens=512, outputs=1)
@@ -61,7 +62,9 @@ def test_batching_and_the_shared_opening_do_not_change_what_the_model_sees(
 def test_with_no_memory_to_spare_replies_come_one_at_a_time(world, monkeypatch):
     monkeypatch.setattr(Memory, "now", lambda _: Memory(total=10**10, free=0))
     queries = [Query(number, "Pourquoi ?", number) for number in range(1, 9)]
-    arrivals = gguf_sampler.sample_replies(world.files["north"], queries, SETTINGS, repack=True)
+    arrivals = gguf_sampler.sample_replies(
+        world.files["north"], queries, SETTINGS, AS_ASKED, repack=True
+    )
     assert [each.number for each in arrivals if isinstance(each, Reply)] == list(range(1, 9))
 
 
