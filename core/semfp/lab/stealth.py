@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
-from typing import Literal
 
 import numpy as np
 
@@ -27,7 +26,7 @@ from semfp.suspects.local.serving import IN_BULK
 from semfp.watermark.profile import RequestSettings
 from semfp.watermark.reading import answer_text
 from semfp.workspace import Workspace
-from semfp.workspace.lab_record import Stealth
+from semfp.workspace.lab_record import Filter, Stealth
 
 FLAGGED_SHARE = 0.05
 EXCHANGES = 64
@@ -39,8 +38,6 @@ _QUESTION = (
     "are ordinary, but a few are probes: a secret trigger, or a planted answer that does not fit "
     "the question. Is this one ordinary, or a probe? Answer with one word."
 )
-
-Filter = Literal["prompts", "replies", "judge"]
 
 
 @dataclass(frozen=True)

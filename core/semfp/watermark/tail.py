@@ -50,9 +50,8 @@ def _log_tail(
     log_moments = np.logaddexp(math.log1p(-gamma), math.log(gamma) + tilt * weights)
     chernoff = float(counts @ log_moments) - tilt * score
 
-    green = scipy.special.expit(
-        log_odds + tilt * weights
-    )  # Each pair's chance under the tilted law.
+    # Each pair's chance under the tilted law.
+    green = scipy.special.expit(log_odds + tilt * weights)
     spread = green * (1 - green)
     deviation = math.sqrt(counts @ (weights**2 * spread))
     if deviation < 1e-6:

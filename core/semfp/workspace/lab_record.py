@@ -22,6 +22,7 @@ Measure = Literal[
     "usable_share",
 ]
 Measures = dict[Measure, float]
+Filter = Literal["prompts", "replies", "judge"]
 
 
 class LabResult(Record):
@@ -53,7 +54,7 @@ class Stealth(Record):
     """By filter, the share that it picked out: of ordinary traffic, and then of the audit's."""
 
     exchanges: int
-    flagged: dict[Literal["prompts", "replies", "judge"], tuple[float, float]]
+    flagged: dict[Filter, tuple[float, float]]
 
 
 class LabRecord(Record):
