@@ -24,6 +24,8 @@ _PORTABLE = (
     "GGML_CPU_ALL_VARIANTS=ON",
     "CMAKE_INSTALL_BINDIR=llama_cpp/lib",
 )
+# The first would bring a copy of GTK that clashes with the desktop's. The rest are for appliances.
+_UNWANTED_PLUGINS = ("*gtk3*", "*eglfs*", "*vnc*", "*linuxfb*", "*vkkhr*", "*evdev*", "*qglib*")
 _DRAW_ICON = (
     "import sys; from PySide6.QtGui import QGuiApplication, QIcon;"
     "_ = QGuiApplication(['', '-platform', 'offscreen']);"
@@ -40,7 +42,7 @@ def main() -> None:
     app = DIST / ("semfp.app" if sys.platform == "darwin" else "semfp")
     beside = app / "Contents" / "Resources" if sys.platform == "darwin" else app
     run(PYTHON, HERE / "notices.py", WORK / "semfp" / "COLLECT-00.toc", beside / "THIRD-PARTY.txt")
-    shutil.copy(ROOT / "docs" / "investigators.md", beside)
+    shutil.copytree(ROOT / "docs", beside / "manual")
     if sys.platform == "linux":
         for each in (icon, HERE / "semfp.desktop", HERE / "add-to-menu.sh"):
             shutil.copy(each, app)
@@ -59,6 +61,9 @@ def install() -> None:
     build["SKBUILD_CMAKE_DEFINE"] = ";".join([build["SKBUILD_CMAKE_DEFINE"], *_PORTABLE])
     others = (each for each in wanted if each != llama and not each.startswith(left_out))
     run(*PIP, "install", *_TOOLS, *others, llama_wheel(llama, build, PIP))
+    for pattern in _UNWANTED_PLUGINS:
+        for plugin in PYTHON.parent.parent.glob(f"**/PySide6/**/plugins/*/{pattern}"):
+            plugin.unlink()
     for earlier in DIST.glob("semfp-*.whl"):
         earlier.unlink()
     run(PYTHON, "-m", "build", "--outdir", DIST, ROOT)

@@ -6,7 +6,7 @@ from pathlib import Path
 from semfp.edition import WORKER_FLAG
 
 if sys.argv[1:] == [WORKER_FLAG]:
-    from semfp.child import serve as main
+    from semfp.worker import serve as main
 elif Path(sys.executable).stem == "semfp-gui":
     from semfp_gui.app import main
 else:

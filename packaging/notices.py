@@ -4,6 +4,7 @@ python packaging/notices.py COLLECT.toc OUT
 """
 
 import ast
+import json
 import re
 import shutil
 import subprocess
@@ -16,11 +17,16 @@ from pathlib import Path
 _BUILD_TOOLS = {"semfp", "pip", "build", "setuptools", "altgraph", "pyproject_hooks"}
 _LICENCE_FILE = re.compile(r"(?i)^(licen[cs]e|copying|notice)")
 _COMMON_LICENCES = Path("/usr/share/common-licenses")
+_WITH_FONT_LICENCES = (
+    "fonts-noto-core",
+    "fonts-dejavu-core",
+)  # The texts of the OFL and of Vera's.
 _INTRODUCTION = """\
 semfp's app includes the software below, each under its own licence.
 
 Qt and PySide6 are used under the GNU Lesser General Public License, version 3. They are separate,
-unchanged libraries in this folder, which you may replace. Their source is at https://code.qt.io.
+unchanged libraries in this folder, which you may replace. Their source is at https://code.qt.io,
+and the notices for what Qt holds, such as ICU, are at https://doc.qt.io/qt-6/licenses-used-in-qt.html.
 """
 
 
@@ -45,7 +51,21 @@ def _packages() -> Iterator[tuple[str, str]]:
             named = [*about.get_all("License-Expression", []), *about.get_all("License", [])]
             files = (each for each in package.files or () if _LICENCE_FILE.match(each.name))
             texts = [_read(Path(each.locate())) for each in files if each.suffix != ".pyc"]
-            yield f"{package.name} {package.version}", "\n\n".join([*named, *texts])
+            parts = "\n".join(sorted(set(_compiled_in(package))))
+            yield f"{package.name} {package.version}", "\n\n".join([*named, *texts, parts])
+
+
+def _compiled_in(package: metadata.Distribution) -> Iterator[str]:
+    """From its bill of materials, if it has one."""
+    for path in (each for each in package.files or () if each.match("sboms/*.json")):
+        for part in json.loads(path.read_binary()).get("components", []):
+            terms = [
+                each.get("expression") or each["license"].get("id") or each["license"]["name"]
+                for each in part.get("licenses", [])
+            ]
+            if terms:
+                author = f", by {part['author']}" if part.get("author") else ""
+                yield f"It holds {part['name']}{author}: {', '.join(terms)}"
 
 
 def _carried() -> Iterator[tuple[str, str]]:
@@ -61,7 +81,7 @@ def _system(libraries: list[Path]) -> Iterator[tuple[str, str]]:
     if not patterns or not shutil.which("dpkg"):
         return
     owners = subprocess.run(["dpkg", "-S", *patterns], capture_output=True, text=True).stdout
-    for package in sorted(set(re.findall(r"(?m)^([\w.+-]+)[:,]", owners))):
+    for package in sorted({*re.findall(r"(?m)^([\w.+-]+)[:,]", owners), *_WITH_FONT_LICENCES}):
         path = Path("/usr/share/doc", package, "copyright")
         yield package, _read(path) if path.exists() else "See this Debian package's copyright file."
     for path in sorted(each for each in _COMMON_LICENCES.iterdir() if not each.is_symlink()):

@@ -1,7 +1,6 @@
 """Starts the window."""
 
 import sys
-from importlib.resources import files
 from types import TracebackType
 
 from PySide6.QtGui import QIcon
@@ -9,6 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from semfp.errors import SemfpError
 from semfp_gui.bridge import own_fault
+from semfp_gui.responsiveness import stay_responsive
+from semfp_gui.theme import icon_path
 from semfp_gui.widgets.dialogs import show_error
 from semfp_gui.window import MainWindow
 
@@ -16,13 +17,13 @@ from semfp_gui.window import MainWindow
 def main() -> None:
     application = QApplication(sys.argv)
     application.setApplicationName("semfp")
-    application.setWindowIcon(QIcon(str(files("semfp_resources") / "icons" / "semfp.svg")))
+    application.setWindowIcon(QIcon(str(icon_path("semfp"))))
     application.setDesktopFileName("semfp")
     sys.excepthook = _report_uncaught
+    stay_responsive(application)
     window = MainWindow()
     window.show()
-    for place in application.arguments()[1:]:  # From “Open with”.
-        window.open(place)
+    window.open(*application.arguments()[1:])  # From “Open with”.
     sys.exit(application.exec())
 
 

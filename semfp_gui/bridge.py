@@ -1,6 +1,7 @@
 """The one bridge from the library's jobs to Qt's signals."""
 
 import threading
+import time
 import traceback
 from collections import deque
 from collections.abc import Callable
@@ -11,8 +12,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from semfp.control import Cancelled, Control
 from semfp.errors import SemfpError
 from semfp.events import Event, Job, Progress, Result, run
+from semfp.workspace import Workspace
+from semfp.workspace.apart import apart
 
-_REFRESH_MS = 50
+_POLL_MS = 15
+_REDRAW_S = 0.2  # While the window draws, the job waits for Python's lock.
 
 MakeJob = Callable[[Control], Job[Any]]
 
@@ -32,7 +36,8 @@ class JobRunner(QObject):
         self._thread: threading.Thread | None = None
         self._events: deque[Event] = deque()
         self._announce_end: Callable[[], None] = self.cancelled.emit
-        self._timer = QTimer(self, interval=_REFRESH_MS)
+        self._next_redraw = 0.0
+        self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._deliver)
 
     @property
@@ -66,8 +71,9 @@ class JobRunner(QObject):
     def _deliver(self) -> None:
         assert self._thread
         ended = not self._thread.is_alive()  # Read first, so that no last event is missed.
-        if batch := [self._events.popleft() for _ in range(len(self._events))]:
-            self.progressed.emit(batch)
+        if self._events and (ended or time.monotonic() >= self._next_redraw):
+            self._next_redraw = time.monotonic() + _REDRAW_S
+            self.progressed.emit([self._events.popleft() for _ in range(len(self._events))])
         if ended:
             self._timer.stop()
             self._thread = None
@@ -81,6 +87,18 @@ def own_fault(error: BaseException) -> str:
         f"semfp met a fault of its own: {error!r}\nWhat was stored is safe. Try again, and if it "
         "recurs, send this message and the Diagnostics page to whoever gave you semfp."
     )
+
+
+def as_job_apart(
+    stage: str, workspace: Workspace, target: str, *arguments: object, **options: object
+) -> MakeJob:
+    """For work that would stall the window even from a thread: see `apart`."""
+
+    def job(_: Control) -> Job[Any]:
+        yield Progress(stage)
+        return (yield from apart(workspace, target, *arguments, **options))
+
+    return job
 
 
 def as_job(stage: str, work: Callable[[], Result]) -> MakeJob:

@@ -1,6 +1,8 @@
 """Colours by role, for widgets and plots alike, in a light and a dark set."""
 
 from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import Qt
@@ -92,14 +94,23 @@ QLineEdit, QComboBox, QAbstractSpinBox {{ min-height: 24px; }}
 QLineEdit, QTextEdit, QPlainTextEdit {{ background: {card}; border: 1px solid {outline}; }}
 QLineEdit:focus, QTextEdit:focus, QPlainTextEdit:focus {{ border-color: {signal}; }}
 QPlainTextEdit[role="plain"] {{ background: transparent; border: none; }}
-QPlainTextEdit[role="plain"] QScrollBar {{ background: {rule}; width: 8px; }}
-QPlainTextEdit[role="plain"] QScrollBar::handle {{ background: {muted}; min-height: 16px; }}
-QPlainTextEdit[role="plain"] QScrollBar::add-line {{ height: 0; }}
-QPlainTextEdit[role="plain"] QScrollBar::sub-line {{ height: 0; }}
+QScrollBar {{ background: {page}; }}
+QScrollBar:vertical {{ width: 12px; }}
+QScrollBar:horizontal {{ height: 12px; }}
+QScrollBar::handle {{
+    background: {outline}; border-radius: 3px; margin: 2px; min-width: 8px; min-height: 8px;
+}}
+QScrollBar::handle:vertical {{ min-height: 24px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QAbstractSpinBox QLineEdit {{ border: none; }}
-QCheckBox::indicator:unchecked, QTreeView::indicator:unchecked {{
+QCheckBox::indicator, QTreeView::indicator {{
     background: {card}; border: 1px solid {muted}; width: 12px; height: 12px;
 }}
+QCheckBox::indicator:checked, QTreeView::indicator:checked {{
+    background: {accent}; border-color: {accent}; image: url("{tick}");
+}}
+QTreeView::indicator:indeterminate {{ border: 4px solid {accent}; width: 6px; height: 6px; }}
 QCheckBox:focus {{ color: {signal}; text-decoration: underline; }}
 QListWidget[role="navigation"] {{
     background: {sidebar}; color: white; border: none; font-size: 11pt; outline: none;
@@ -108,6 +119,10 @@ QListWidget[role="navigation"]::item {{ padding: 12px 12px; border-left: 4px sol
 QListWidget[role="navigation"]::item:selected {{ background: {accent}; color: white; }}
 QListWidget[role="navigation"]::item:focus {{ border-left-color: white; }}
 """
+
+
+def icon_path(name: str) -> Path:
+    return Path(str(files("semfp_resources")), "icons", f"{name}.svg")
 
 
 def colours() -> Colours:
@@ -140,4 +155,5 @@ def apply_theme(appearance: Appearance = "system") -> None:
         application.setStyle("Fusion")
     application.setPalette(palette)
     outline = faded.name(QColor.NameFormat.HexArgb)
-    application.setStyleSheet(_STYLE.format(**vars(own), outline=outline))
+    tick = icon_path("tick").as_posix()
+    application.setStyleSheet(_STYLE.format(**vars(own), outline=outline, tick=tick))

@@ -3,7 +3,7 @@
 from functools import cached_property, partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData
+from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QApplication,
@@ -26,7 +26,7 @@ from semfp_gui.pages.lab import LabPage
 from semfp_gui.pages.settings import SettingsPage, apply_appearance
 from semfp_gui.pages.verify import VerifyPage
 from semfp_gui.widgets.basics import BACK, holding, named, row
-from semfp_gui.widgets.dialogs import PassphrasePrompt, confirm
+from semfp_gui.widgets.dialogs import PassphrasePrompt, confirm, show_error
 from semfp_gui.widgets.importing import start_import
 from semfp_gui.widgets.job_bar import JobBar
 
@@ -100,26 +100,29 @@ class MainWindow(QMainWindow):
     def go_to(self, page: str) -> None:
         self.navigation.setCurrentRow(self._names.index(page))
 
-    def open(self, place: str) -> None:
+    def open(self, *places: str) -> None:
         """A report is verified, one of semfp's own files is imported, and all else is a suspect."""
-        suffix = "" if "://" in place else Path(place).suffix.lower()
-        if suffix == ".pdf":
+        kinds = {each: "" if "://" in each else Path(each).suffix.lower() for each in places}
+        suspects = [each for each in places if kinds[each] not in (".pdf", SUFFIX)]
+        if len(places) > 1 and len(suspects) < len(places):
+            show_error("Open reports and .semfp files one at a time, and apart from models.")
+        elif suspects:
+            self._investigating().audit(*suspects)
+        elif ".pdf" in kinds.values():
             self.go_to("Verify")
-            self.verify.verify(Path(place))
-        elif suffix == SUFFIX:
+            self.verify.verify(Path(places[0]))
+        elif places:
             cases = self._investigating()
             cases.setCurrentWidget(cases.home)
-            start_import(self.workspace, cases.home.bar, place)
-        else:
-            self._investigating().audit(place)
+            start_import(self.workspace, cases.home.bar, places[0])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _places_in(event.mimeData()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        for place in _places_in(event.mimeData()):
-            self.open(place)
+        # Later, since a dialog that opened now would hold up the program that was dragged from.
+        QTimer.singleShot(0, self, partial(self.open, *_places_in(event.mimeData())))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Stays open until every job has stopped cleanly."""
@@ -164,8 +167,7 @@ class MainWindow(QMainWindow):
 
     def _paste(self) -> None:
         if self.cases.home.isVisible():
-            for place in _places_in(QApplication.clipboard().mimeData()):
-                self.open(place)
+            self.open(*_places_in(QApplication.clipboard().mimeData()))
 
     def _back(self) -> None:
         for each in self._stack.findChildren(QPushButton):

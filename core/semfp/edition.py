@@ -20,4 +20,4 @@ def worker_command() -> list[str]:
     if getattr(sys, "frozen", False):  # The console program, since the window's may lack pipes.
         return [str(Path(sys.executable).with_stem("semfp")), WORKER_FLAG]
     # -P: never import from the working folder, which may hold a suspect's files.
-    return [sys.executable, "-P", "-m", "semfp.child"]
+    return [sys.executable, "-P", "-c", "from semfp.worker import serve; serve()"]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 
@@ -65,13 +64,3 @@ class TrainingStep(Event):
     # The student's probability on green tokens, less the teacher's, in and out of the domain.
     green_gain_in_domain: float
     green_gain_elsewhere: float
-
-
-@dataclass(frozen=True)
-class Exported:
-    path: Path
-    quantisation: str
-    bits_per_weight: float
-
-    def describe(self) -> str:
-        return f"Wrote {self.path}: {self.quantisation}, {self.bits_per_weight:.2f} bits a weight."

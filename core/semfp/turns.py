@@ -12,7 +12,7 @@ from semfp.control import Control
 from semfp.events import Job, Progress
 from semfp.records import sha256
 
-WAITING = "Waiting for another job to finish with the processor or GPU"
+WAITING = "Waiting for its turn: another job, running or paused, has the processor or GPU"
 _POLL_S = 0.1
 # First come, first served within a process. The file settles it between processes.
 _queues: defaultdict[Path, deque[object]] = defaultdict(deque)

@@ -42,7 +42,7 @@ from semfp_gui.widgets.suspect_picker import SuspectPicker
 
 class AuditForm(QWidget):
     left = Signal()
-    submitted = Signal(object, object, float)  # The request, the suspect and its price.
+    submitted = Signal(object, object, float)  # A request, a suspect or paths, and a price.
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -120,12 +120,13 @@ class AuditForm(QWidget):
         offer(self.fingerprint, self._workspace.names(Fingerprint))
         self._show_estimate()
 
-    def name_suspect(self, place: str) -> bool:
-        """Fill in a path or a URL. Returns whether there is nothing more to ask."""
+    def name_suspect(self, *places: str) -> bool:
+        """Fill in paths or a URL. Returns whether there is nothing more to ask."""
+        self.error.clear()
         self.authority.clear()  # It was for another suspect.
         self.all_copies.setChecked(True)
         offer(self.fingerprint, names := self._workspace.names(Fingerprint))
-        if not self.picker.choose(place) or not names:
+        if not self.picker.choose(*places) or not names:
             return False
         copies = copies_of(self._workspace, self._workspace.fingerprint(names[0]))
         # Expert settings that were left open may be another audit's.
@@ -149,7 +150,8 @@ class AuditForm(QWidget):
         estimates = (
             estimate(self._workspace, self._request()) if self.fingerprint.currentText() else []
         )
-        self.estimate.setText("\n".join(each.describe(self.price.value()) for each in estimates))
+        lines = "\n".join(each.describe(self.price.value()) for each in estimates)
+        self.estimate.setText(lines.replace(" tokens", " tokens (pieces of words)", 1))
 
     def _pace(self) -> Pace:
         return Pace(most_at_once=int(self.concurrency.value()), mean_gap_s=self.gap.value())
@@ -159,7 +161,7 @@ class AuditForm(QWidget):
             prompts = read_prompts(self.prompts.path("prompts")) if self.prompts.text() else None
             cap = SpendCap.if_set(self.max_spend.value() or None, self.price.value())
             request = replace(self._request(), prompts=prompts, spend_cap=cap)
-            suspect = self.picker.suspect()
+            suspect = self.picker.batch() or self.picker.suspect()
         except SemfpError as error:
             self.error.setText(str(error))
         else:

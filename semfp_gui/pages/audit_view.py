@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
@@ -16,10 +15,9 @@ from semfp.audit.plan import DEFAULT_QUERIES, MAX_QUERIES, ControlKind
 from semfp.audit.standing import Standing
 from semfp.audit.store import Audit
 from semfp.audit.wording import CONTROL_NAMES, audit_name, count
-from semfp.control import Control
-from semfp.events import Event, Job, Notice, Step
+from semfp.events import Event, Notice, Step
 from semfp.workspace import Workspace
-from semfp_gui.bridge import MakeJob, as_job
+from semfp_gui.bridge import MakeJob, as_job, as_job_apart
 from semfp_gui.widgets.audit_display import AuditDisplay
 from semfp_gui.widgets.basics import button, column, label, menu_button, page_title, title_label
 from semfp_gui.widgets.dialogs import (
@@ -159,23 +157,17 @@ class AuditView(QWidget):
         assert self.display.audit
         audit_id = self.display.audit.id
         if out := choose_destination(self, "Export the replies", f"replies-{audit_id}{suffix}"):
-            self._write(partial(export_replies, self._workspace, audit_id, out, overwrite=True))
-
-    def _write(self, write: Callable[[], Path]) -> None:
-        self.bar.start(as_job("Writing", write), lambda path: f"Saved {path}.", brief=True)
+            write = partial(export_replies, self._workspace, audit_id, out, overwrite=True)
+            self.bar.start(as_job("Writing", write), lambda path: f"Saved {path}.", brief=True)
 
     def save_report(self, *, withhold: bool = False, timestamp: bool = True) -> None:
         audit = self.display.audit
         assert audit
-
-        def job(_: Control) -> Job[Path]:
-            from semfp.reports.writer import write_report  # Slow to import, and seldom needed.
-
-            assert out
-            settings = {"withhold": withhold, "timestamp": timestamp, "overwrite": True}
-            return (yield from write_report(self._workspace, audit.id, out, **settings))
-
         if out := choose_destination(self, "Save the signed report", f"audit-{audit.id}.pdf"):
+            call = (self._workspace, "semfp.reports.writer:write_report", audit.id, out)
+            job = as_job_apart(
+                "Starting", *call, withhold=withhold, timestamp=timestamp, overwrite=True
+            )
             self.bar.start(job, lambda path: f"Saved the signed report as {path}.", brief=True)
 
 

@@ -3,16 +3,15 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractItemView, QPlainTextEdit, QWidget
 
 from semfp.audit.cases import STATE_NAMES, Case, find_case
-from semfp.audit.notes import add_note
+from semfp.audit.notes import add_note, draft_note, keep_draft_note
 from semfp.audit.store import Audit, AuditStore
 from semfp.audit.wording import VERDICT_NAMES, audit_name
-from semfp.transfer.cases import export_case
 from semfp.workspace import Workspace
-from semfp_gui.bridge import as_job
+from semfp_gui.bridge import as_job, as_job_apart
 from semfp_gui.widgets.basics import (
     button,
     column,
@@ -60,6 +59,8 @@ class CaseView(QWidget):
             "A new note", QPlainTextEdit(placeholderText="Write a note", tabChangesFocus=True)
         )
         self.new_note.setFixedHeight(90)
+        self._draft = draft_note(workspace, case.name)
+        self.new_note.setPlainText(self._draft)
         self.note_button = button("Add the note", self._add_note)
         notes = holding(
             column(label("Notes", "heading"), self.notes, self.new_note, self.note_button)
@@ -81,6 +82,14 @@ class CaseView(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._reloader.reload()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._keep_draft()
+
+    def _keep_draft(self) -> None:
+        if (text := self.new_note.toPlainText()) != self._draft:
+            keep_draft_note(self._workspace, self.case.name, text)
+            self._draft = text
 
     def _load(self) -> tuple[Case, _Curves]:
         case, store, chosen = (
@@ -126,15 +135,14 @@ class CaseView(QWidget):
     def _add_note(self) -> None:
         def added(_: object) -> None:
             self.new_note.clear()
+            self._keep_draft()
             self._reloader.reload()
 
         add = partial(add_note, self._workspace, self.case.name, self.new_note.toPlainText())
         self.bar.start(as_job("Saving", add), added, brief=True)
 
     def _leave(self) -> None:
-        if self.new_note.toPlainText().strip():
-            self.bar.show_error("Add the note in the box, or clear it, first.")
-        elif not self.bar.runner.busy:
+        if not self.bar.runner.busy:
             self.left.emit()
 
     def _export(self) -> None:
@@ -146,6 +154,6 @@ class CaseView(QWidget):
         if to is not None and (
             chosen := choose_sealed_destination(self, "Export the case", "case")
         ):
-            export = partial(export_case, self._workspace, self.case.name, *chosen)
-            job = as_job("Writing", partial(export, fingerprints_to=to.strip(), overwrite=True))
+            call = (self._workspace, "semfp.transfer.cases:export_case", self.case.name, *chosen)
+            job = as_job_apart("Writing", *call, fingerprints_to=to.strip(), overwrite=True)
             self.bar.start(job, lambda path: f"Saved {path}.", brief=True)

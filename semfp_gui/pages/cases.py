@@ -7,15 +7,13 @@ from pathlib import Path
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from semfp.audit import runner
-from semfp.audit.batch import audit_folder, resume_each
+from semfp.audit.batch import audit_files, resume_each
 from semfp.audit.cases import Case
 from semfp.audit.pasting import ChatPage, PastedCollection
 from semfp.audit.planning import AuditRequest
 from semfp.audit.store import AuditStore
 from semfp.audit.watching import watch
 from semfp.suspects.interface import Suspect
-from semfp.suspects.local.gguf_parts import gguf_files_in
-from semfp.suspects.local.model_folder import ModelFolder
 from semfp.workspace import Workspace
 from semfp_gui.bridge import as_job
 from semfp_gui.pages.audit_form import AuditForm
@@ -63,10 +61,10 @@ class CasesPage(QStackedWidget):
         if case is not None:
             self.form.case.setText(case)
 
-    def audit(self, suspect: str) -> None:
-        """A path or a URL. A file starts at once, if only one fingerprint can be meant."""
+    def audit(self, *places: str) -> None:
+        """Paths or a URL. A file starts at once, if only one fingerprint can be meant."""
         self.show_form(self._case.case.name if self._case else "")
-        if self.form.name_suspect(suspect):
+        if self.form.name_suspect(*places):
             self.form.submit()
 
     def open_case(self, case: Case) -> None:
@@ -105,14 +103,15 @@ class CasesPage(QStackedWidget):
         else:
             self._add_view().follow(partial(resume_each, self._workspace, audit_ids))
 
-    def _start(self, request: AuditRequest, suspect: Suspect, price: float) -> None:
-        view = self._add_view(came_from=self.form)
+    def _start(self, request: AuditRequest, suspect: Suspect | list[Path], price: float) -> None:
+        view = self._add_view()
+        view.bar.runner.failed.connect(partial(self._on_failed, view))
         view.display.price = price
         if isinstance(suspect, ChatPage):
             begin = partial(PastedCollection.begin, self._workspace, request, suspect)
             view.bar.start(as_job("Sealing the plan", begin), self._paste_into, brief=True)
-        elif isinstance(suspect, ModelFolder) and _holds_only_ggufs(suspect.path):
-            view.follow(partial(audit_folder, self._workspace, request, suspect.path))
+        elif isinstance(suspect, list):
+            view.follow(partial(audit_files, self._workspace, request, suspect))
         else:
             view.follow(partial(runner.audit, self._workspace, request, suspect))
 
@@ -124,19 +123,23 @@ class CasesPage(QStackedWidget):
             leaving.connect(page.deleteLater)
         self._show(page)
 
-    def _add_view(self, came_from: QWidget | None = None) -> AuditView:
+    def _add_view(self) -> AuditView:
         view = AuditView(self._workspace)
-        view.left.connect(lambda: self._leave(view, came_from))
+        view.left.connect(self._go_back)
         view.control_requested.connect(lambda job: self._add_view().follow(job))
         self._views.append(view)
         self._show(view)
         return view
 
-    def _leave(self, view: AuditView, came_from: QWidget | None) -> None:
-        has_failed = not view.display.audit and not view.bar.runner.busy
-        self._go_back()
-        if came_from and has_failed:  # Let the form be corrected.
-            self._show(came_from)
+    def _on_failed(self, view: AuditView, problem: str) -> None:
+        """If no audit came of it, the case has nothing to show for it, and the form is to blame."""
+        if view.display.audit:
+            return
+        if self.currentWidget() is view:
+            self.show_form()
+            self.form.error.setText(problem)
+        else:
+            self.home.bar.show_error(f"An audit could not start. {problem}")
 
     def _close_case(self) -> None:
         if self._case:
@@ -156,7 +159,3 @@ class CasesPage(QStackedWidget):
         self.setCurrentWidget(page)
         page.setFocus()
         page.focusNextChild()
-
-
-def _holds_only_ggufs(folder: Path) -> bool:
-    return bool(gguf_files_in(folder)) and not any(folder.glob("*.safetensors"))

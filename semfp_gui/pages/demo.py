@@ -11,7 +11,7 @@ from semfp.demo import DemoResult, run_demo
 from semfp.events import Event, Step
 from semfp.workspace import Workspace
 from semfp_gui.widgets.audit_display import AuditDisplay
-from semfp_gui.widgets.basics import button, column, label, row
+from semfp_gui.widgets.basics import button, column, page_title, title_label
 from semfp_gui.widgets.curves import TrainingPlots
 from semfp_gui.widgets.job_bar import JobBar
 
@@ -22,7 +22,7 @@ class DemoPage(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._report = workspace, QUrl()
-        self.step = label(role="title")
+        self.step = title_label("Demo")
         self.plots, self.display, self.bar = TrainingPlots(), AuditDisplay(workspace), JobBar()
         self._scene = QStackedWidget()
         self._scene.addWidget(self.plots)
@@ -31,8 +31,7 @@ class DemoPage(QWidget):
             "Open the report", lambda: QDesktopServices.openUrl(self._report), primary=True
         )
         self.back_button = button("‹ Cases", self.left.emit)
-        top = row(self.back_button, self.step, self.report_button)
-        top.setStretch(1, 1)
+        top = page_title(self.step, self.back_button, self.report_button)
         layout = column(top, self.bar, self._scene)
         layout.setStretch(2, 1)
         self.setLayout(layout)

@@ -6,10 +6,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
 from semfp.edition import can_train
-from semfp.embedding.export import QUANTISATIONS, export_gguf
+from semfp.embedding.export import QUANTISATIONS, Exported, export_gguf
 from semfp.embedding.job import drop_job
 from semfp.embedding.ordered import Order
-from semfp.events import Exported
 from semfp.workspace import Workspace
 from semfp.workspace.entities import Fingerprint
 from semfp_gui.bridge import as_job
@@ -22,6 +21,7 @@ from semfp_gui.widgets.basics import (
     button,
     card,
     column,
+    folded,
     holding,
     label,
     named,
@@ -82,6 +82,7 @@ class FingerprintsPage(QStackedWidget):
         export = card(
             label("Export a model as a GGUF file", "heading"),
             row(named("Model folder", self.folder), self.quantisation, self.export_button),
+            folded("Show expert settings", self.llama_cpp),
             named("llama.cpp checkout", self.llama_cpp),
         )
         explanation = label(

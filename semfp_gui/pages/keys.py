@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from semfp.transfer.backup import BackedUp, back_up, describe_backups
+from semfp.transfer.backup import BackedUp, describe_backups
 from semfp.workspace import Workspace, deleting
 from semfp.workspace.entities import Key
-from semfp_gui.bridge import as_job
+from semfp_gui.bridge import as_job, as_job_apart
 from semfp_gui.widgets.basics import STRETCH, button, card, column, label, named, row
 from semfp_gui.widgets.dialogs import ask_text, choose_sealed_destination, confirm
 from semfp_gui.widgets.importing import import_button
@@ -122,5 +122,6 @@ class KeysPage(QWidget):
 
     def _back_up(self) -> None:
         if chosen := choose_sealed_destination(self, "Save the backup", "backup"):
-            job = as_job("Backing up", lambda: back_up(self._workspace, *chosen, overwrite=True))
+            call = (self._workspace, "semfp.transfer.backup:back_up", *chosen)
+            job = as_job_apart("Backing up", *call, overwrite=True)
             self.bar.start(job, BackedUp.describe, brief=True)

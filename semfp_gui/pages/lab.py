@@ -82,7 +82,8 @@ class LabPage(QWidget):
         self.tabs.setTabEnabled(1, False)
         explanation = label(
             "Each scenario does to your marked model what someone who deploys it might, and then "
-            "audits it. Open a result to see its curve. A stopped run goes on where it left off.",
+            "audits it. Open a result to see its curve. A stopped run goes on where it left off. "
+            "Z is the audit's score. The higher a model's perplexity, the worse it writes.",
             "note",
         )
         title = row(label("Lab", "title"), STRETCH, self.fingerprint, self.run_button)

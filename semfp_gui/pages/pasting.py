@@ -9,7 +9,7 @@ from semfp.audit.pasting import PastedCollection
 from semfp.audit.planning import replies_for_a_verdict
 from semfp.audit.wording import count
 from semfp.errors import SemfpError
-from semfp_gui.widgets.basics import STRETCH, button, card, column, label, named, row
+from semfp_gui.widgets.basics import STRETCH, button, card, column, label, named, page_title, row
 from semfp_gui.widgets.dialogs import confirm
 
 
@@ -34,10 +34,7 @@ class PastingPage(QWidget):
         self.undo_button = button("Take back the last", lambda: self._try(collection.take_back))
         self.seal_button = button("Finish and score…", self._seal)
         self.back_button = button("‹ Back", self.left.emit)
-        title = row(
-            self.back_button, label(collection.plan.suspect.label, "title"), self.seal_button
-        )
-        title.setStretch(1, 1)
+        title = page_title(collection.plan.suspect.label, self.back_button, self.seal_button)
         asking = card(
             label("1. Start a new chat on the page, and send this:"),
             self.prompt,

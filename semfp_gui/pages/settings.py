@@ -1,16 +1,15 @@
 """Who operates, signs and timestamps, and how the window looks."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from semfp.files import write_atomically
-from semfp.reports import identity
+from semfp.errors import SemfpError
+from semfp.reports.identity import Identity
 from semfp.workspace import Workspace
 from semfp.workspace.preferences import Preferences
-from semfp_gui.bridge import as_job
+from semfp_gui.bridge import as_job_apart
 from semfp_gui.theme import Appearance, apply_theme
 from semfp_gui.widgets.basics import STRETCH, button, card, column, form, label, row
 from semfp_gui.widgets.dialogs import ask_secret, ask_text, choose_destination, choose_file
@@ -45,7 +44,9 @@ class SettingsPage(QWidget):
         self.appearance.setCurrentIndex(self.appearance.findData(_chosen_appearance(workspace)))
         self.appearance.currentIndexChanged.connect(self._change_appearance)
         self.save_button = button("Save", self._save, primary=True)
-        self.show_button = button("Show", lambda: self._with_identity(identity.signing_identity))
+        for field in (self.operator, self.authority):  # Leaving the page must not lose them.
+            field.editingFinished.connect(self._save)
+        self.show_button = button("Show", lambda: self._with_identity("signing_identity"))
         self.certificate_button = button("Save its certificate…", self._save_certificate)
         self.new_button = button("Create a new one…", self._create)
         self.import_button = button("Use your organisation's…", self._import)
@@ -92,28 +93,26 @@ class SettingsPage(QWidget):
         chosen = Preferences(
             operator=self.operator.text().strip(), timestamp_authority=self.authority.text().strip()
         )
-        job = as_job("Saving", lambda: chosen.save(self._workspace))
-        self.bar.start(job, lambda _: "Saved.", brief=True)
+        try:
+            chosen.save(self._workspace)
+            self.bar.show_outcome("Saved.")
+        except SemfpError as error:
+            self.bar.show_error(str(error))
 
-    def _with_identity(self, get: Callable[[Workspace], identity.Identity]) -> None:
-        job = as_job("Opening the keyring", lambda: get(self._workspace))
-        self.bar.start(job, identity.Identity.describe, brief=True)
+    def _with_identity(self, function: str, *arguments: object, **options: object) -> None:
+        target = f"semfp.reports.identity:{function}"
+        job = as_job_apart("Opening the keyring", self._workspace, target, *arguments, **options)
+        self.bar.start(job, Identity.describe, brief=True)
 
     def _save_certificate(self) -> None:
-        def save(workspace: Workspace) -> identity.Identity:
-            assert out
-            signer = identity.signing_identity(workspace)
-            write_atomically(out, signer.certificate_pem.encode())
-            return signer
-
         if out := choose_destination(self, "Save the certificate", "signer.pem"):
-            self._with_identity(save)
+            self._with_identity("save_certificate", out, overwrite=True)
 
     def _create(self) -> None:
         if name := ask_text(self, "The name to sign reports with, from now on:"):
-            self._with_identity(lambda workspace: identity.create_identity(workspace, name))
+            self._with_identity("create_identity", name)
 
     def _import(self) -> None:
         file = choose_file(self, "Your organisation's identity", "PKCS#12 (*.p12 *.pfx)")
         if file and (password := ask_secret(self, "The file's password:")) is not None:
-            self._with_identity(lambda here: identity.import_identity(here, Path(file), password))
+            self._with_identity("import_identity", Path(file), password)

@@ -34,7 +34,9 @@ class VerifyPage(QWidget):
         self.file = PathField(
             lambda: choose_file(self, "The report", "Reports (*.pdf)"), "Or drop it on this window"
         )
-        self.signer = QLineEdit(placeholderText="Optional: as the author gave it to you")
+        self.signer = QLineEdit(
+            placeholderText="Optional: its number, as the author gave it to you"
+        )
         self.trusted_signer, self.trusted_authority = (
             PathField(lambda: choose_file(self, "A certificate", _CERTIFICATES), hint)
             for hint in (
@@ -68,7 +70,7 @@ class VerifyPage(QWidget):
             )
         )
         self.more = folded("Show expert settings", expert)
-        fields = form(("Report", self.file), ("Signer's SHA-256", self.signer))
+        fields = form(("Report", self.file), ("Certificate SHA-256", self.signer))
         settings = card(fields, expert, row(self.more, STRETCH, self.verify_button))
         title = label("Verify a report", "title")
         body = scrolling(column(settings, self.bar, self._result, STRETCH))

@@ -13,7 +13,7 @@ from semfp.audit.standing import Standing
 from semfp.audit.store import Audit
 from semfp.audit.wording import audit_name
 from semfp.events import Event, TrainingStep
-from semfp_gui.widgets.basics import row
+from semfp_gui.widgets.basics import column, label, row
 from semfp_gui.widgets.plot import BOUNDARY, Pen, Plot, thinned
 
 MOST_OVERLAID = 12
@@ -37,7 +37,7 @@ class ZPlot(Plot):
             for at, name in enumerate(names)
         ]
         self.boundary = self.line("Boundary", BOUNDARY)
-        self._band = self.band("Decoy keys")
+        self._band = self.band("Chance (decoy keys)")
         self._paper = self.line("Unweighted Z", Pen(lambda c: c.muted, 1, (1, 3)))
         self._crossings = self.dots("o", lambda c: c.limit)
         self.marker = self.dots("d", lambda c: c.ink)
@@ -134,7 +134,14 @@ class TrainingPlots(QWidget):
         ]
         self._plots = (gains, losses)
         self._rows: list[Any] = []
-        self.setLayout(row(gains, losses))
+        explanation = label(
+            "Green tokens are the pieces of words that your key favours. Their share should rise "
+            "in the domain, and nowhere else. A loss is how far the model is from its goal.",
+            "note",
+        )
+        layout = column(explanation, row(gains, losses))
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
         self.clear()
 
     def clear(self) -> None:

@@ -10,7 +10,8 @@ from semfp.keys.passphrase import MIN_PASSPHRASE_CHARACTERS
 from semfp.transfer.sealed import SUFFIX
 
 SEALED_FILES = f"Encrypted files (*{SUFFIX})"
-LIST_FILES = "Lists (*.xlsx *.csv *.tsv *.txt *.json *.jsonl)"
+LIST_SUFFIXES = (".xlsx", ".csv", ".tsv", ".txt", ".json", ".jsonl")
+LIST_FILES = f"Lists (*{' *'.join(LIST_SUFFIXES)})"
 
 
 def show_error(text: str) -> None:

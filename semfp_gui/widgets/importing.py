@@ -2,9 +2,8 @@
 
 from PySide6.QtWidgets import QPushButton
 
-from semfp.transfer.importing import import_file
 from semfp.workspace import Workspace
-from semfp_gui.bridge import as_job
+from semfp_gui.bridge import as_job_apart
 from semfp_gui.widgets.basics import button
 from semfp_gui.widgets.dialogs import choose_sealed
 from semfp_gui.widgets.job_bar import JobBar
@@ -18,6 +17,5 @@ def import_button(
 
 def start_import(workspace: Workspace, bar: JobBar, file: str = "") -> None:
     if chosen := choose_sealed(bar, "The file to import", file):
-        bar.start(
-            as_job("Importing", lambda: import_file(workspace, *chosen)), "\n".join, brief=True
-        )
+        job = as_job_apart("Importing", workspace, "semfp.transfer.importing:import_file", *chosen)
+        bar.start(job, "\n".join, brief=True)

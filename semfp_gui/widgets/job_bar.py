@@ -71,6 +71,9 @@ class JobBar(QWidget):
     def has_work(self) -> bool:
         return self.runner.busy and not self._is_only_watching
 
+    def show_outcome(self, message: str) -> None:
+        self._say(message)
+
     def show_error(self, message: str) -> None:
         self._say(error=message)
 

@@ -16,6 +16,11 @@ def release_view(fingerprint: Fingerprint) -> QWidget:
             for each in wording.points(fingerprint)
         ),
         label(wording.about_training(fingerprint), "note"),
+        label(
+            "Z is an audit's score, for which chance gives about 0. The higher a model's "
+            "perplexity, the worse it writes.",
+            "note",
+        ),
         STRETCH,
     )
     top = halves(findings, trial_plot(wording.curves(fingerprint)))

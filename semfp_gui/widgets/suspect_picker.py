@@ -1,6 +1,5 @@
 """Naming a suspect of any kind, and checking it before an audit."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,6 +16,8 @@ from semfp.suspects.api.services import SERVICES
 from semfp.suspects.api.suspect import Api
 from semfp.suspects.interface import Suspect
 from semfp.suspects.local.discovery import FoundModel, find_models, local_suspect
+from semfp.suspects.local.gguf_file import describe_files
+from semfp.suspects.local.gguf_parts import gguf_files_in
 from semfp.suspects.local.serving import AS_ASKED, IN_BULK, Serving
 from semfp.suspects.transcript import Transcript
 from semfp.workspace import Workspace
@@ -32,7 +33,7 @@ from semfp_gui.widgets.basics import (
     named,
     row,
 )
-from semfp_gui.widgets.dialogs import LIST_FILES, choose_file, choose_folder
+from semfp_gui.widgets.dialogs import LIST_FILES, LIST_SUFFIXES, choose_file, choose_folder
 from semfp_gui.widgets.job_bar import JobBar
 
 
@@ -44,7 +45,8 @@ class _Tab(QWidget):
         raise NotImplementedError
 
     def _lay_out(self, note: str, *fields: tuple[str, QWidget]) -> None:
-        layout = column(form(*fields), label(note, "note"), STRETCH)
+        self._fields = form(*fields)
+        layout = column(self._fields, label(note, "note"), STRETCH)
         layout.setContentsMargins(12, 10, 12, 10)
         self.setLayout(layout)
 
@@ -65,14 +67,19 @@ class LocalTab(_Tab):
         )
         self.found = QComboBox(placeholderText="Looking…")
         self.found.activated.connect(lambda: self.path.edit.setText(self.found.currentData()))
+        self._others: list[Path] = []  # Dropped together with the one in `path`.
+        self.others = label(role="note")
+        self.path.edit.textChanged.connect(lambda: self.add_others([]))
         self._finding = JobRunner(self)
         self._finding.succeeded.connect(self._offer)
         self._lay_out(
             "Nothing in a suspect's files is ever run as a program.",
             ("Model", self.path),
+            ("", self.others),
             ("Or one found here", self.found),
             ("Base model", self.base),
         )
+        self.add_others([])
 
     def showEvent(self, event: QShowEvent) -> None:
         self._finding.start(as_job("", find_models))
@@ -80,6 +87,19 @@ class LocalTab(_Tab):
     def suspect(self, pace: Pace) -> Suspect:
         path = self.path.path("the model's file or folder")
         return local_suspect(path, self.base.optional_path(), self._serving)
+
+    def add_others(self, paths: list[Path]) -> None:
+        self._others = paths
+        self.others.setText(f"And {len(paths)} more: {', '.join(p.name for p in paths[:8])}")
+        self._fields.setRowVisible(self.others, bool(paths))
+
+    def batch(self) -> list[Path]:
+        """Empty if one suspect is meant. A folder with weights of its own is one."""
+        if not (path := self.path.optional_path()):
+            return []
+        path = path.expanduser()
+        is_of_files = path.is_dir() and gguf_files_in(path) and not any(path.glob("*.safetensors"))
+        return [path, *self._others] if self._others or is_of_files else []
 
     def _offer(self, models: list[FoundModel]) -> None:
         self.found.clear()
@@ -234,7 +254,11 @@ class SuspectPicker(QWidget):
     def suspect(self) -> Suspect:
         return self._tabs[self.tabs.currentIndex()].suspect(self._pace())
 
-    def choose(self, place: str) -> bool:
+    def batch(self) -> list[Path]:
+        """The GGUF files and folders of them, if several suspects are meant."""
+        return self.local.batch() if self.tabs.currentWidget() is self.local else []
+
+    def choose(self, place: str, *others: str) -> bool:
         """Returns whether it is a model on this computer, about which there is no more to say."""
         place = place.strip().strip('"')
         path = Path(place).expanduser()
@@ -244,11 +268,12 @@ class SuspectPicker(QWidget):
             self.api.url.textEdited.emit(place)
             self.api.key.setFocus()
             return False
-        is_list = path.is_file() and f"*{path.suffix.lower()}" in re.findall(r"\*\.\w+", LIST_FILES)
+        is_list = not others and path.is_file() and path.suffix.lower() in LIST_SUFFIXES
         tab = self.transcript if is_list else self.local
         self.tabs.setCurrentWidget(tab)
         tab.path.edit.setText(place)
         self.local.base.edit.clear()
+        self.local.add_others([Path(each) for each in others])
         return not is_list
 
     def _suit_the_tab(self) -> None:
@@ -258,5 +283,7 @@ class SuspectPicker(QWidget):
         self.bar.clear()
 
     def _check(self, control: Control) -> Job[list[str]]:
+        if batch := self.batch():
+            return as_job("Checking", lambda: describe_files(batch, control))(control)
         suspect = self.suspect()
         return as_job("Checking", lambda: suspect.describe(control).describe())(control)

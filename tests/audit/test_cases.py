@@ -1,4 +1,6 @@
+import os
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -8,6 +10,7 @@ from semfp.audit.notes import add_note
 from semfp.control import Cancelled, Control
 from semfp.errors import InputError, SuspectError
 from semfp.events import Progress, run
+from semfp.suspects.local import hashing
 from semfp.turns import WAITING, take_turn
 from support.suspects import Scripted, audit_of
 
@@ -57,3 +60,15 @@ def test_jobs_take_turns_in_the_order_that_they_came(tmp_path):
     for each in threads:
         each.join()
     assert order == ["second", "third"]
+
+
+def test_a_file_is_hashed_again_only_if_it_was_written_to(tmp_path, monkeypatch):
+    (file := tmp_path / "model.gguf").write_bytes(b"first")
+    before, found = hashing.identify([file], Control()), file.stat()
+    with monkeypatch.context() as patch:
+        patch.delattr(hashing, "file_sha256")
+        assert hashing.identify([file], Control()) == before
+    time.sleep(0.05)
+    file.write_bytes(b"other")
+    os.utime(file, ns=(found.st_atime_ns, found.st_mtime_ns))
+    assert hashing.identify([file], Control()) != before

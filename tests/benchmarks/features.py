@@ -4,41 +4,54 @@ It needs a display: run it under `xvfb-run` if there is none. The window's cell 
 time for which its event loop did not turn.
 """
 
-import itertools
-import json
+# ruff: noqa: I001 - `semfp_gui` must come before Qt.
 import os
 import shutil
 import subprocess
 import sys
-import time
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 from bench import Bench, print_row
-from long_audit import Replay
+from feature_sizes import PASSPHRASE, SIZES, STREAMED_PER_S, Paced, Scene
+from timing import command, in_window, seconds
 
-import semfp_gui  # noqa: F401 - before Qt.
-from semfp.audit.cases import list_cases
+from semfp.audit.cases import find_case, list_cases
 from semfp.audit.exports import export_replies
-from semfp.audit.planning import AuditRequest
 from semfp.audit.runner import audit, recall
-from semfp.audit.store import AuditStore
+from semfp.child import Child
+from semfp.control import Control
 from semfp.demo import MODEL
+from semfp.diagnostics import diagnose
+from semfp.domains.own import DomainRequest, add_domain
+from semfp.embedding.export import export_gguf
+from semfp.embedding.job import embed
+from semfp.embedding.order import EmbedRequest
+from semfp.embedding.recipe import Recipe
 from semfp.events import run
+from semfp.lab.job import run_lab
+from semfp.lab.request import LabRequest
+from semfp.reports.identity import signing_identity
 from semfp.reports.verifier import verify_report
 from semfp.reports.writer import write_report
-from semfp.suspects.interface import Query
+from semfp.suspects.api.connection import Connection
+from semfp.suspects.api.suspect import Api
+from semfp.suspects.local.gguf_file import GgufFile
 from semfp.suspects.transcript import Transcript
 from semfp.transfer.backup import back_up
 from semfp.transfer.cases import export_case
 from semfp.transfer.handing_over import hand_over
 from semfp.transfer.importing import import_file
 from semfp.workspace import Workspace
+from semfp.workspace.register import Register
+from semfp_gui.pages import audit_view, case_view, fingerprint_view, fingerprints, keys
+from semfp_gui.responsiveness import stay_responsive
+from semfp_gui.widgets import importing
+from semfp_gui.window import MainWindow
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
-SIZES = {"usual": (1_000, 50), "ten times": (10_000, 500)}  # Replies in an audit, and audits.
-PASSPHRASE = "only for benchmarks"
-STREAMED_PER_S = 200
 LAUNCH = """
 import os
 from semfp_gui import app
@@ -49,222 +62,237 @@ app.MainWindow = Window
 app.main()
 """
 
-
-class Paced(Replay):
-    def answer(self, queries, settings, control):
-        started = time.monotonic()
-        for number, reply in enumerate(super().answer(queries, settings, control)):
-            time.sleep(max(0, started + number / STREAMED_PER_S - time.monotonic()))
-            yield reply
+# Each function below yields a name, and then the window's, the command's and the library's time.
 
 
-class Size:
-    def __init__(self, bench, replies, audits, texts):
-        self.replies, self.folder = replies, bench.work / f"features-{replies}"
-        shutil.rmtree(self.folder, ignore_errors=True)
-        os.environ["SEMFP_HOME"] = str(self.folder / "home")
-        self.workspace, self.texts = Workspace(), texts
-        given = hand_over(
-            bench.workspace, ["a"], "Benchmark", self.new(".semfp"), PASSPHRASE, with_models=False
-        )
-        import_file(self.workspace, given, PASSPHRASE)
-        for number in range(audits):
-            request = AuditRequest(fingerprint="a", max_queries=1, case=f"Case {number}")
-            run(audit(self.workspace, request, Replay(texts)))
-        queries = [Query(number, "Bonjour", 0) for number in range(1, replies + 1)]
-        lines = (
-            json.dumps({"response": each.text})
-            for each in Replay(texts).answer(queries, None, None)
-        )
-        self.transcript = self.new(".jsonl")
-        self.transcript.write_text("\n".join(lines))
-        self.request = AuditRequest(fingerprint="a", until="budget", case="Large")
-
-    def new(self, suffix):
-        self.last = self.folder / f"{time.monotonic_ns()}{suffix}"
-        return self.last
-
-
-def seconds(work):
-    started = time.monotonic()
-    work()
-    return f"{time.monotonic() - started:.2f}"
-
-
-def command(*arguments, **variables):
-    call = [sys.executable, "-m", "semfp", *arguments]
-    return seconds(
-        lambda: subprocess.run(call, check=True, capture_output=True, env=os.environ | variables)
-    )
-
-
-def in_window(start, is_done=None):
-    """`start` may return the job bar to wait for."""
-    from PySide6.QtCore import QEventLoop, Qt, QTimer
-
-    loop, timer, turns, bars = QEventLoop(), QTimer(interval=2, timerType=Qt.PreciseTimer), [], []
-
-    def turn():
-        turns.append(time.monotonic())
-        if is_done() if is_done else not bars[0].runner.busy:
-            loop.quit()
-
-    timer.timeout.connect(turn)
-    turns.append(time.monotonic())
-    bars.append(start())
-    timer.start()
-    loop.exec()
-    timer.stop()
-    assert is_done or not bars[0].error.text(), bars[0].error.text()
-    stall = max(later - earlier for earlier, later in itertools.pairwise(turns))
-    return f"{turns[-1] - turns[0]:.2f} ({1000 * stall:.0f} ms)"
-
-
-def features(size):
-    """Yields a name, and then the window's, the command's and the library's time."""
-    from semfp_gui.pages import audit_view, case_view, keys
-    from semfp_gui.widgets import importing
-    from semfp_gui.window import MainWindow
-
-    workspace, window = size.workspace, MainWindow()
-    cases = window.cases
-    window.show()
-    in_window(list, lambda: cases.home.cases)
-    launch = partial(subprocess.run, [sys.executable, "-c", LAUNCH], check=True)
+def starting(scene, window):
     yield (
         "Start, and list the cases",
-        seconds(launch),
+        seconds(partial(subprocess.run, [sys.executable, "-c", LAUNCH], check=True)),
         command("case", "list"),
-        seconds(lambda: [c.summary for c in list_cases(workspace)]),
+        seconds(lambda: [case.summary for case in list_cases(scene.workspace)]),
     )
 
-    def audit_in_window(request, suspect):
-        cases.form.submitted.emit(request, suspect, 0.0)
-        return cases.currentWidget().bar
 
-    yield (
-        "Audit a transcript",
-        in_window(lambda: audit_in_window(size.request, Transcript(size.transcript))),
-        command("audit", "a", "--transcript", size.transcript, "--until", "budget"),
-        seconds(lambda: run(audit(workspace, size.request, Transcript(size.transcript)))),
-    )
-    audit_id = AuditStore(workspace).audits()[-1].id
-    streamed = AuditRequest(fingerprint="a", until="budget", max_queries=size.replies)
-    yield (
-        f"{STREAMED_PER_S} replies a second",
-        in_window(lambda: audit_in_window(streamed, Paced(size.texts))),
-        "",
-        "",
-    )
+def auditing(scene, window):
+    def in_view(request, suspect):
+        def start():
+            window.cases.form.submitted.emit(request, suspect, 0.0)
+            return window.cases.currentWidget().bar
 
-    def open_case():
-        cases.open_case(next(each for each in list_cases(workspace) if each.name == "Large"))
+        taken = in_window(start)
+        in_window(window.cases.currentWidget().back_button.click, lambda: True)
+        return taken
 
+    def three_ways(request, make_suspect, *option):
+        options = ("--statistic", request.statistic, "--max-queries", request.max_queries)
+        return (
+            in_view(request, make_suspect()),
+            command("audit", "a", *option, *options, "--until", "budget"),
+            seconds(lambda: run(audit(scene.workspace, request, make_suspect()))),
+        )
+
+    file, transcript = scene.bench.gguf("a", "Q4_0"), scene.transcript
+    sampled = scene.request(statistic="model", max_queries=scene.size.sampled_replies)
+    yield "Audit a GGUF file", *three_ways(sampled, partial(GgufFile, file), "--gguf", file)
+    with Child("feature_sizes:serve", scene.texts, control=Control()) as server:
+        api = partial(Api, Connection.to_service(url := next(server)))
+        yield "Audit an API", *three_ways(scene.request(), api, "--api", url)
+    saved = partial(Transcript, transcript)
+    yield "Audit a transcript", *three_ways(scene.request(), saved, "--transcript", transcript)
+    with scene.stored_counts():
+        taken = in_view(scene.request(statistic="model", case="Large"), Paced(scene.texts))
+    yield f"{STREAMED_PER_S} replies a second", taken, "", ""
+
+
+def reporting(scene, window):
+    workspace, cases, new = scene.workspace, window.cases, scene.new
+    large = find_case(workspace, "Large")
+    audit_id = large.audits[0].id
     yield (
         "Open a case",
-        in_window(open_case, lambda: cases.currentWidget().overlay.curves),
+        in_window(partial(cases.open_case, large), lambda: cases.currentWidget().overlay.curves),
         command("case", "show", "Large"),
-        "",
+        seconds(lambda: find_case(workspace, "Large")),
     )
     case = cases.currentWidget()
     yield (
-        "Open an audit",
+        "Open its audit",
         in_window(lambda: cases.open_audit(audit_id) or cases.currentWidget().bar),
         "",
         seconds(lambda: run(recall(workspace, audit_id))),
     )
     view = cases.currentWidget()
-
-    def choose(menu, start, bar):
-        next(each for each in menu.actions() if each.text().startswith(start)).trigger()
-        return bar
-
-    with patch.object(
-        audit_view, "choose_destination", lambda _, __, name: size.new(Path(name).suffix)
-    ):
+    replies = view.display.replies
+    search = partial(replies.search.setText, "nowhere at all")
+    yield "Search its replies", in_window(search, lambda: not replies.table.rows), "", ""
+    signing_identity(workspace)
+    with patch.object(audit_view, "choose_destination", lambda *asked: new(Path(asked[2]).suffix)):
         yield (
-            "Export the replies",
+            "Export them",
             in_window(partial(choose, view.export_menu, "Replies as CSV", view.bar)),
-            command("export-replies", audit_id, "--out", size.new(".csv")),
-            seconds(lambda: export_replies(workspace, audit_id, size.new(".csv"))),
+            command("export-replies", audit_id, "--out", new(".csv")),
+            seconds(lambda: export_replies(workspace, audit_id, new(".csv"))),
         )
         yield (
             "Sign a report",
-            in_window(lambda: view.save_report() or view.bar),
-            command("report", audit_id, "--out", size.new(".pdf")),
-            seconds(lambda: run(write_report(workspace, audit_id, size.new(".pdf")))),
+            in_window(partial(click, view.report_button, view.bar)),
+            command("report", audit_id, "--out", new(".pdf")),
+            seconds(lambda: run(write_report(workspace, audit_id, new(".pdf")))),
         )
+    window.go_to("Verify")
     yield (
-        "Verify it",
-        in_window(lambda: window.open(str(size.last)) or window.verify.bar),
-        command("verify", size.last),
-        seconds(lambda: run(verify_report(size.last))),
+        f"Verify it ({scene.last.stat().st_size / 1e6:.1f} MB)",
+        in_window(lambda: window.open(str(scene.last)) or window.verify.bar),
+        command("verify", scene.last),
+        seconds(lambda: run(verify_report(scene.last))),
     )
-
-    def sealed(*_):
-        return size.new(".semfp"), PASSPHRASE
-
-    with patch.multiple(case_view, ask_text=lambda *_: "", choose_sealed_destination=sealed):
+    window.go_to("Cases")
+    view.back_button.click()
+    with patch.multiple(case_view, ask_text=lambda *_: "", choose_sealed_destination=scene.sealed):
         yield (
             "Export the case",
             in_window(partial(choose, case.export_menu, "The whole case", case.bar)),
-            command("export-case", "Large", "--out", size.new(".semfp")),
-            seconds(lambda: export_case(workspace, "Large", *sealed())),
+            command("export-case", "Large", "--out", new(".semfp")),
+            seconds(lambda: export_case(workspace, "Large", *scene.sealed())),
         )
-    file, bar = size.last, cases.home.bar
+    file, bar = scene.last, cases.home.bar
     with patch.object(importing, "choose_sealed", lambda *_: (file, PASSPHRASE)):
         yield (
             "Import it",
-            in_window(lambda: importing.start_import(Workspace(size.new("")), bar) or bar),
-            command("import", file, SEMFP_HOME=str(size.new(""))),
-            seconds(lambda: import_file(Workspace(size.new("")), file, PASSPHRASE)),
+            in_window(lambda: importing.start_import(Workspace(new()), bar) or bar),
+            command("import", file, SEMFP_HOME=str(new())),
+            seconds(lambda: import_file(Workspace(new()), file, PASSPHRASE)),
         )
-    with patch.object(keys, "choose_sealed_destination", sealed):
+
+
+def custody(scene, window):
+    workspace, names = scene.workspace, [each.name for each in scene.workspace.fingerprints()]
+    window.go_to("Keys")
+    with patch.object(keys, "choose_sealed_destination", scene.sealed):
         yield (
             "Back up",
-            in_window(lambda page=window.keys: page.backup_button.click() or page.bar),
-            command("key", "backup", "--out", size.new(".semfp")),
-            seconds(lambda: back_up(workspace, *sealed())),
+            in_window(partial(click, window.keys.backup_button, window.keys.bar)),
+            command("key", "backup", "--out", scene.new(".semfp")),
+            seconds(lambda: back_up(workspace, *scene.sealed())),
         )
-    window.close()
-
-
-def heavy_work(size):
-    """Its time is a child process's or the disk's, so only the window's stalls are of interest."""
-    from semfp.workspace.register import Register
-    from semfp_gui.window import MainWindow
-
-    workspace, window = size.workspace, MainWindow()
-    workspace.create_key("mine")
-    window.show()
     window.go_to("Fingerprints")
+    window.fingerprints.open_fingerprint("a")
+    view, agree = window.fingerprints.currentWidget(), lambda *_: "Someone"
+    dialogs = {"ask_text": agree, "confirm": agree, "choose_sealed_destination": scene.sealed}
+    with patch.multiple(fingerprint_view, **dialogs):
+        yield (
+            "Hand over every copy",
+            in_window(partial(click, view.hand_over_button, view.bar)),
+            command("hand-over", *names, "--to", "Someone", "--out", scene.new(".semfp")),
+            seconds(lambda: hand_over(workspace, names, "Someone", *scene.sealed())),
+        )
+    with (file := scene.new(".gguf")).open("wb") as content:
+        content.truncate(size := 400_000 * scene.size.replies)
+    release = partial(Register(workspace).record_release, view.fingerprint, "", [file], "Someone")
+    run(release())  # So that all three find it in the system's cache.
+    yield (
+        f"Hash a release ({size / 1e9:g} GB)",
+        in_window(lambda: view.bar.start(release, str) or view.bar),
+        command("register", "release", "a", "--file", file),
+        seconds(lambda: run(release())),
+    )
+    view.back_button.click()
+
+
+def preparing(scene, window):
+    pages, text, folder = window.fingerprints, scene.transcript, scene.size.converted_model
+    page, folder = pages.domain_page, scene.bench.folder(folder)
+    fill((page.name, "first"), (page.text.edit, text), (pages.folder.edit, folder))
+    yield (
+        "Add a domain",
+        in_window(partial(click, page.add_button, page.bar)),
+        command("domain", "add", "second", "--text", text),
+        seconds(lambda: run(add_domain(scene.workspace, DomainRequest(name="third", text=[text])))),
+    )
+    pages.quantisation.setCurrentText("Q8_0")
+    run(export_gguf(folder, "Q8_0", scene.new(".gguf")))  # As above.
+    with patch.object(fingerprints, "choose_destination", lambda *_: scene.new(".gguf")):
+        yield (
+            "Convert to GGUF",
+            in_window(partial(click, pages.export_button, pages.bar)),
+            command("export-gguf", folder, "--quant", "Q8_0", "--out", scene.new(".gguf")),
+            seconds(lambda: run(export_gguf(folder, "Q8_0", scene.new(".gguf")))),
+        )
+
+
+def at_one_size(scene, window):
+    """A model's size sets their time, so only the three ways are compared."""
+    workspace, page = scene.workspace, window.fingerprints.embed_page
+    workspace.create_key("mine")
     window.fingerprints.show_form()
-    page, fingerprint = window.fingerprints.embed_page, workspace.fingerprint("a")
-    with size.new(".gguf").open("wb") as file:
-        file.truncate(4 * 10**9)
-    release = partial(Register(workspace).record_release, fingerprint, "", [size.last], "Someone")
-    yield "Hash 4 GB", in_window(lambda: page.bar.start(release, str) or page.bar)
-    for field, text in ((page.name, "b"), (page.model.edit, MODEL), (page.out.edit, size.new(""))):
-        field.setText(str(text))
+    fill((page.name, "b"), (page.model.edit, MODEL), (page.out.edit, scene.new()))
     page.minutes.setValue(1)
-    yield "Mark a model, within a minute", in_window(lambda: page.start_button.click() or page.bar)
+    recipe = Recipe(minutes=1.0)
+    request = EmbedRequest(name="d", key="mine", model=MODEL, out=scene.new(), recipe=recipe)
+    yield (
+        "Mark a model, with a limit of a minute",
+        in_window(partial(click, page.start_button, page.bar)),
+        command("embed", "c", "--key=mine", "--minutes=1", "--model", MODEL, "--out", scene.new()),
+        seconds(lambda: run(embed(workspace, request))),
+    )
+    window.go_to("Lab")
+    lab, short = window.lab, {"scenarios": ["q4_0"], "max_queries": 2, "again": True}
+    lab.fingerprint.setCurrentText("a")
+    for name, item in lab.rows.items():
+        item.setCheckState(0, Qt.Checked if name == "q4_0" else Qt.Unchecked)
+    lab.settings.again.setChecked(True)
+    lab.settings.max_queries.setValue(2)
+    run(run_lab(workspace, request := LabRequest(fingerprint="a", **short)))  # It keeps a baseline.
+    yield (
+        "A lab scenario, for 2 replies",
+        in_window(partial(click, lab.run_button, lab.bar)),
+        command("lab", "a", "--scenario=q4_0", "--max-queries=2", "--again"),
+        seconds(lambda: run(run_lab(workspace, request))),
+    )
+    yield (
+        "Diagnostics",
+        in_window(lambda: window.go_to("Diagnostics") or window.diagnostics.bar),
+        command("doctor"),
+        seconds(lambda: run(diagnose(workspace))),
+    )
+
+
+def click(button, bar):
+    button.click()
+    return bar
+
+
+def choose(menu, start, bar):
+    next(each for each in menu.actions() if each.text().startswith(start)).trigger()
+    return bar
+
+
+def fill(*fields):
+    for field, text in fields:
+        field.setText(str(text))
+
+
+PARTS = (starting, auditing, reporting, custody, preparing)
 
 
 def main():
-    from PySide6.QtWidgets import QApplication
-
-    bench, _ = Bench(__doc__), QApplication([])
+    bench = Bench(__doc__)
+    stay_responsive(QApplication([]))
+    here = Path(__file__).parent
+    os.environ["PYTHONPATH"] = f"{here}{os.pathsep}{here.parent}"
     os.environ["SEMFP_FILE_PASSPHRASE"] = PASSPHRASE
-    texts = [
-        reading.text for reading, _ in bench.scored_replies(bench.collect("a", "a", 80, "Q4_0"))
-    ]
-    print_row("semfp --help", command("--help"))
+    print_row("semfp --help", f"{command('--help'):.2f}")
     print_row("Size", "Feature", "Window", "Command", "Library")
-    for name, counts in SIZES.items():
-        for found in features(size := Size(bench, *counts, texts)):
-            print_row(name, *found)
-    for found in heavy_work(size):
-        print_row("", *found, "", "")
+    for size in SIZES:
+        scene, window = Scene(bench, size), MainWindow()
+        window.show()
+        in_window(list, lambda home=window.cases.home: home.cases)
+        for part in (*PARTS, at_one_size) if size.name == "Usual" else PARTS:
+            for cells in part(scene, window):
+                print_row(size.name, *(f"{c:.2f}" if isinstance(c, float) else c for c in cells))
+        window.close()
+        shutil.rmtree(scene.folder)
 
 
 if __name__ == "__main__":

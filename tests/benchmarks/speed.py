@@ -1,11 +1,11 @@
 """Scoring speed against transformers' WatermarkDetector; a live update's cost; memory."""
 
 import os
-import time
 from pathlib import Path
 from statistics import median
 
 from bench import Bench, print_row
+from timing import seconds
 
 from semfp.child import Child
 from semfp.control import Control
@@ -44,12 +44,6 @@ def scoring(bench, texts):
     print_row("semfp", f"{tokens / our_seconds:,.0f} tokens/s")
     print_row("WatermarkDetector", f"{tokens / their_seconds:,.0f} tokens/s")
     print_row("Ratio", f"{their_seconds / our_seconds:.0f}")
-
-
-def seconds(work):
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def main():

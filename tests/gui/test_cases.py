@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QGraphicsView
 
+from semfp.audit.cases import list_cases
 from semfp.audit.runner import Looked
 from semfp.transfer.handing_over import hand_over
 from support.programs import FILE_PASSPHRASE
@@ -63,9 +64,35 @@ def test_a_folder_is_audited_in_one_go_and_overlaid(user, world, tmp_path):
     user.wait_for(case.bar, error="A note needs")
     case.new_note.setPlainText("<b>From</b> the vendor's laptop")
     user.click(case.back_button)
-    assert case.isVisible()
+    case = user.open_case()  # The draft is still there.
     user.click(case.note_button)
     user.wait_until(lambda: "<b>From</b>" in case.notes.toPlainText())
+
+
+def test_files_that_are_dropped_together_are_one_job_even_if_the_form_must_ask(
+    user, world, answer_dialogs, tmp_path
+):
+    form = user.window.cases.form
+    form.more.toggle()
+    user.drop(world.files["north"], world.files["south"])
+    assert "south.gguf" in form.picker.local.others.text()
+    user.click(form.picker.check_button)
+    assert user.wait_for(form.picker.bar).count("Q8_0; it needs") == 2
+    assert user.wait_for(user.submit().bar).startswith("Detected in 2 of 2")
+    assert [each.name for each in list_cases(user.window.workspace)] == ["north.gguf and 1 more"]
+
+    said = []
+    answer_dialogs(lambda box: (said.append(box.text()), box.accept()))
+    user.drop(world.files["west"], tmp_path / "report.pdf")
+    assert "one at a time" in said[0]
+
+
+def test_closing_keeps_a_half_written_note(qtbot, user, open_window, workspace, world):
+    audit_of(workspace, world.replies["north"][:3])
+    user.open_case().new_note.setPlainText("Ask counsel about")
+    user.window.close()
+    case = User(qtbot, open_window(workspace.home)).open_case()
+    assert (case.new_note.toPlainText(), case.case.notes) == ("Ask counsel about", [])
 
 
 def test_the_table_is_searched_and_linked_with_the_curve(

@@ -3,7 +3,12 @@ import json
 from PySide6.QtWidgets import QApplication
 
 from semfp.domains import load_domain
+from semfp.embedding.order import EmbedRequest
 from semfp.embedding.ordered import Order
+from semfp.embedding.recipe import Recipe
+from semfp.events import run
+from semfp.transfer.importing import import_file
+from semfp.transfer.jobs import save_job
 from semfp.workspace import Workspace
 from support.authority import Authority
 from support.programs import FILE_PASSPHRASE
@@ -150,3 +155,34 @@ def test_cancelled_training_is_offered_again(user, workspace, tiny_model, tmp_pa
     user.wait_for(page.bar)
     assert pages.currentWidget().fingerprint.name == "v2"
     assert workspace.names(Order) == []
+
+
+def test_a_saved_job_is_run_and_its_fingerprint_handed_on(
+    user, workspace, tiny_model, answer_dialogs, tmp_path
+):
+    workspace.add(small_domain())
+    terms = {"domains": ["small"], "recipe": Recipe(steps=3), "pool": "public"}
+    request = EmbedRequest(name="v2", key="owner", model=str(tiny_model), out=tmp_path, **terms)
+    job = run(save_job(workspace, request, tmp_path / "job.semfp", FILE_PASSPHRASE))
+    pages, page = user.window.fingerprints, user.window.fingerprints.embed_page
+    user.go_to("Fingerprints")
+    user.click(pages.new_button)
+    user.type(page.out.edit, tmp_path / "marked")
+    answer_dialogs(user.entering(job), user.entering(FILE_PASSPHRASE))
+    user.click(page.run_job_button)
+    assert "marked-fingerprints.semfp" in user.wait_for(page.bar)
+
+    user.click(page.back_button)
+    made = tmp_path / "marked-fingerprints.semfp"
+    answer_dialogs(user.entering(made), user.entering(FILE_PASSPHRASE))
+    user.click(pages.import_button)
+    assert "'v2'" in user.wait_for(pages.bar)
+    user.click(pages.open_button)
+    view = pages.currentWidget()
+    answer_dialogs(user.entering("Counsel"), no, *user.sealing(tmp_path / "v2.semfp"))
+    user.click(view.hand_over_button)
+    user.wait_for(view.bar)
+    assert (
+        "'v2'"
+        in import_file(Workspace(tmp_path / "other"), tmp_path / "v2.semfp", FILE_PASSPHRASE)[0]
+    )

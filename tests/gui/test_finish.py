@@ -124,3 +124,15 @@ def test_the_lab_runs_what_is_ticked_and_shows_its_curve(user):
     lab.tree.itemActivated.emit(lab.rows["q4_0"], 0)
     user.wait_for(lab.bar)
     assert lab.display.headline.isVisible()
+
+
+def test_the_lab_measures_cost_and_stealth(user, monkeypatch):
+    monkeypatch.setattr("semfp.lab.stealth.EXCHANGES", 8)
+    user.go_to("Lab")
+    lab = user.window.lab
+    user.open_tab(lab.tabs, lab.tabs.widget(2))
+    for button in (lab.utility_button, lab.stealth_button):
+        user.click(button)
+        user.wait_for(lab.bar)
+    assert "Right answers to" in lab.utility.text()
+    assert "of 8 exchanges" in lab.stealth.text()

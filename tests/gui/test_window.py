@@ -170,11 +170,12 @@ def test_a_control_takes_one_choice(user, world):
 
 def test_a_damaged_file_is_explained_and_the_form_is_kept(user, world, tmp_path):
     (path := tmp_path / "cut.gguf").write_bytes(world.files["north"].read_bytes()[:3000])
-    view = user.start_audit(path)
-    user.wait_for(view.bar, error="cut short")
-    user.click(view.back_button)
+    user.wait_for(user.start_audit(path).bar, error="cut short")
+    assert "cut short" in user.window.cases.form.error.text()
     assert user.window.cases.form.picker.local.path.edit.isVisible()
     assert user.window.cases.form.picker.local.path.text() == str(path)
+    user.click(user.submit().back_button)
+    user.wait_until(lambda: "could not start" in user.window.cases.home.bar.error.text())
 
 
 def test_a_suspects_markup_stays_text(user):

@@ -7,7 +7,6 @@ from semfp.audit.runner import Looked, resume
 from semfp.audit.store import AuditStore
 from semfp.control import Cancelled, Control
 from semfp.domains.catalogue import general_chats, load_domain
-from semfp.embedding.messages import Answer
 from semfp.errors import InputError
 from semfp.events import Notice, Step, run
 from semfp.lab import surgery
@@ -31,14 +30,7 @@ from support.suspects import api, ask
 @pytest.fixture
 def torch_here(monkeypatch):
     """The same jobs without a process each, which would import torch again every time."""
-
-    def in_this_process(_rig, *arguments):
-        *events, answer = surgery.serve(*arguments)
-        yield from events
-        assert isinstance(answer, Answer)
-        return answer.value
-
-    monkeypatch.setattr(Rig, "in_child", in_this_process)
+    monkeypatch.setattr(Rig, "in_child", lambda _rig, *arguments: surgery.serve(*arguments))
 
 
 def lab(workspace, *scenarios, on_event=lambda _: None, control=None, **settings):

@@ -2,14 +2,20 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
+import openpyxl
 import pytest
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from semfp.audit.store import AuditStore
+from semfp.transfer.handing_over import disclose
 from support.fake_api import fake_api, replaying
+from support.programs import FILE_PASSPHRASE
+from support.reports import evidence_in, verified
 
 APP = Path(__file__).parents[2] / "dist" / "semfp"
 
@@ -34,7 +40,7 @@ def frozen(workspace, tmp_path):
     return call
 
 
-def test_it_audits_a_file_and_an_api_and_verifies_its_report(frozen, world):
+def test_it_audits_a_file_and_an_api_and_verifies_its_report(frozen, workspace, world, tmp_path):
     with fake_api(replaying(world.replies["north"])) as (url, _):
         for suspect in (("--gguf", world.files["north"]), ("--api", url)):
             result = json.loads(frozen("audit", "north", *suspect, "--json"))
@@ -42,9 +48,38 @@ def test_it_audits_a_file_and_an_api_and_verifies_its_report(frozen, world):
     frozen("report", result["audit_id"], "--out", "report.pdf")
     assert "intact" in frozen("verify", "report.pdf")
 
+    # The app has its own versions of the libraries, and they must score alike.
+    report, seed = tmp_path / "report.pdf", tmp_path / "seed.semfp"
+    disclose(workspace, "north", "An expert", seed, FILE_PASSPHRASE)
+    assert verified(report, disclosure=seed, passphrase=FILE_PASSPHRASE).recomputed
+    assert "tokenizers" in evidence_in(report).chain[1].facts["software"]
+
+
+def test_it_keeps_a_key_in_the_keyring(frozen, real_keyring):
+    frozen.environment |= {"DBUS_SESSION_BUS_ADDRESS": os.environ["DBUS_SESSION_BUS_ADDRESS"]}
+    del frozen.environment["PYTHON_KEYRING_BACKEND"]
+    assert "in the keyring" in frozen("key", "new", "second")
+
+
+def test_it_loads_no_library_from_the_working_folder(frozen, world, tmp_path):
+    shutil.copy(next(APP.rglob("libggml-cpu-x64.so")), tmp_path)
+    frozen.environment |= {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(tmp_path / "loaded")}
+    frozen("check", "--gguf", world.files["north"])
+    loaded = "".join(each.read_text() for each in tmp_path.glob("loaded.*"))
+    assert "llama_cpp/lib/libggml-cpu-" in loaded
+    assert f"{tmp_path}/libggml" not in loaded
+
+
+def test_it_reads_a_workbook(frozen, world, tmp_path):
+    book = openpyxl.Workbook()
+    for text in ["response", *world.replies["north"][:30]]:
+        book.active.append([ILLEGAL_CHARACTERS_RE.sub("", text)])
+    book.save(tmp_path / "replies.xlsx")
+    assert frozen("audit", "north", "--transcript", "replies.xlsx").startswith("Detected")
+
 
 def test_it_says_what_it_has_and_lacks(frozen, tiny_model):
-    assert "runs GGUF files on" in frozen("doctor")
+    assert re.search("runs GGUF files on .* built with (?!no ext)", frozen("doctor"))
     assert "need the full one" in frozen("export-gguf", tiny_model, "--out", "x.gguf", status=1)
     assert len(list(APP.rglob("llama_cpp/lib/libggml-cpu-*.so"))) > 5
     notices = (APP / "THIRD-PARTY.txt").read_text("utf-8")

@@ -2,6 +2,7 @@
 
 from pyhanko.pdf_utils.reader import PdfFileReader
 
+from semfp.events import run
 from semfp.reports.checking import _attachment, check_report
 from semfp.reports.evidence import Evidence
 from semfp.reports.verifier import Checks
@@ -19,4 +20,4 @@ def evidence_in(report):
 
 def verified(report, **checks):
     """In this process, which is quicker than the verifier's own."""
-    return list(check_report(report, Checks(**checks)))[-1]
+    return run(check_report(report, Checks(**checks)))

@@ -33,12 +33,13 @@ class User:
         (item,) = pages.findItems(page, Qt.MatchExactly)
         self.click(pages.viewport(), pages.visualItemRect(item).center())
 
-    def drop(self, path):
+    def drop(self, *paths):
         dragged = QMimeData()
-        dragged.setUrls([QUrl.fromLocalFile(path)])
+        dragged.setUrls([QUrl.fromLocalFile(each) for each in paths])
         for kind in (QDragEnterEvent, QDropEvent):
             event = kind(QPointF(400, 300), Qt.CopyAction, dragged, Qt.LeftButton, Qt.NoModifier)
             QApplication.sendEvent(self.window, event)
+        QApplication.processEvents()
 
     def sealing(self, path):
         return self.entering(path), self.entering(FILE_PASSPHRASE), self.entering(FILE_PASSPHRASE)

@@ -18,14 +18,22 @@ from semfp.workspace import Workspace
 MAX_FILES = 500
 
 
-def audit_folder(
-    workspace: Workspace, request: AuditRequest, folder: Path, control: Control | None = None
+def audit_files(
+    workspace: Workspace,
+    request: AuditRequest,
+    places: Sequence[Path],
+    control: Control | None = None,
 ) -> Job[list[Standing]]:
-    """Every plan is sealed first, so that a stopped job leaves them all ready to be resumed."""
-    control, files = control or Control(), gguf_files_in(folder)
+    """`places` are GGUF files, or folders of them.
+
+    Every plan is sealed first, so that a stopped job leaves them all ready to be resumed.
+    """
+    control, files = control or Control(), gguf_files_in(*places)
     if not 1 <= len(files) <= MAX_FILES:
-        raise InputError(f"{folder} must hold from 1 to {MAX_FILES} GGUF files.")
-    request = replace(request, case=request.case.strip() or folder.expanduser().absolute().name)
+        raise InputError(f"One job audits from 1 to {MAX_FILES} GGUF files, not {len(files):,}.")
+    name = places[0].expanduser().absolute().name
+    name += f" and {len(places) - 1} more" * (len(places) > 1)
+    request = replace(request, case=request.case.strip() or name)
     sealed: dict[str, str] = {}
     for done, path in enumerate(files):
         yield Progress("Checking the files", done, len(files))

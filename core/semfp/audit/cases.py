@@ -1,5 +1,6 @@
 """Audits and notes gathered by case, with where each case stands and what to do next."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -104,16 +105,12 @@ class Case:
 def list_cases(workspace: Workspace) -> list[Case]:
     """The one that changed last comes first."""
     store, cases = AuditStore(workspace), dict[str, Case]()
-    audits = {each.id: each for each in store.audits()}
 
     def case(name: str) -> Case:
         return cases.setdefault(_key(name), Case(name))
 
-    for audit in audits.values():
-        original = (
-            audits.get(audit.plan.control_of.audit, audit) if audit.plan.control_of else audit
-        )
-        own = case(case_name(original.plan))
+    for audit in store.audits():
+        own = case(case_name(store, audit.plan))
         own.audits.append(audit)
         own.states[audit.id] = store.state_name(audit)
     for note in all_notes(workspace):
@@ -130,8 +127,11 @@ def find_case(workspace: Workspace, name: str) -> Case:
     raise InputError(f"There is no case {name!r}. This workspace has: {names}.")
 
 
-def case_name(plan: Plan) -> str:
-    """An audit that was filed under no case goes by its suspect's name."""
+def case_name(store: AuditStore, plan: Plan) -> str:
+    """An audit that was filed under no case goes by its suspect's name, and so do its controls."""
+    if plan.control_of and not plan.case:
+        with suppress(InputError):  # An imported control may have come without its audit.
+            plan = store.audit(plan.control_of.audit).plan
     return plan.case or plan.suspect.label
 
 

@@ -12,7 +12,7 @@ from semfp.audit.plan import Plan
 from semfp.records import OutsideText, Record, Sha256, now, sha256
 
 START = "0" * 64  # What stands before the first link.
-_LIBRARIES = ("llama-cpp-python", "transformers", "httpx", "tokenizers", "numpy", "cryptography")
+LIBRARIES = ("llama-cpp-python", "transformers", "httpx", "tokenizers", "numpy", "cryptography")
 
 Kind = Literal["sealed", "started", "reply", "withdrawn", "error", "ended"]
 
@@ -38,7 +38,7 @@ def sealing_facts(plan: Plan) -> dict[str, str]:
 @cache
 def software_versions() -> str:
     versions = [semfp.SOFTWARE, f"Python {platform.python_version()} on {platform.platform()}"]
-    for name in _LIBRARIES:
+    for name in LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
             versions.append(f"{name} {metadata.version(name)}")
     return ", ".join(versions)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from semfp.errors import InputError
-from semfp.records import OutsideText, Record, now
+from semfp.records import OutsideText, Record, now, well_formed
 from semfp.workspace import Workspace
 from semfp.workspace.preferences import Preferences
 
@@ -29,6 +29,15 @@ def add_note(workspace: Workspace, case: str, text: str, report_on: str = "") ->
     note = Note(case=name, at=now(), author=author, text=text.strip(), report_on=report_on)
     keep_notes(workspace, [note])
     return note
+
+
+def draft_note(workspace: Workspace, case: str) -> str:
+    """One that was begun and not added. It is no part of the case."""
+    return workspace.setting(f"draft note for {case}") or ""
+
+
+def keep_draft_note(workspace: Workspace, case: str, text: str) -> None:
+    workspace.put_setting(f"draft note for {case}", well_formed(text))
 
 
 def keep_notes(workspace: Workspace, notes: Iterable[Note]) -> None:

@@ -65,7 +65,7 @@ def audit(
 ) -> None:
     """Ask a suspect questions, and test its replies for a fingerprint."""
     from semfp.audit import runner
-    from semfp.audit.batch import audit_folder
+    from semfp.audit.batch import audit_files
     from semfp.audit.planning import AuditRequest
     from semfp.audit.spend_cap import SpendCap
     from semfp.cli.output import say
@@ -74,7 +74,6 @@ def audit(
     from semfp.cli.terminal import follow, open_workspace
     from semfp.lists.prompts import read_prompts
     from semfp.suspects.api.connection import Pace
-    from semfp.suspects.local.gguf_parts import gguf_files_in
 
     workspace = open_workspace()
     pacing = Pace.checked(most_at_once=concurrency, mean_gap_s=pace)
@@ -92,8 +91,8 @@ def audit(
         operator=operator,
         authority=authority,
     )
-    if gguf and gguf_files_in(gguf):
-        for standing in follow(audit_folder(workspace, request, gguf)):
+    if gguf and gguf.expanduser().is_dir():
+        for standing in follow(audit_files(workspace, request, [gguf])):
             say(f"{standing.plan.suspect.label}:", to_stderr=as_json)
             present_standing(workspace, standing, as_json)
     else:
@@ -119,8 +118,13 @@ def check(
     from semfp.cli.suspects import open_suspect
     from semfp.cli.terminal import open_workspace
     from semfp.control import Control
+    from semfp.suspects.local.gguf_file import describe_files
 
-    say("\n".join(open_suspect(open_workspace(), context.params).describe(Control()).describe()))
+    suspect = open_suspect(open_workspace(), context.params)
+    if gguf and gguf.expanduser().is_dir():
+        say("\n".join(describe_files([gguf], Control())))
+    else:
+        say("\n".join(suspect.describe(Control()).describe()))
 
 
 @app.command()

@@ -111,13 +111,10 @@ def show_identity(
     """Show the signer's name and certificate, which a reader needs in order to trust a report."""
     from semfp.cli.output import say
     from semfp.cli.terminal import open_workspace
-    from semfp.files import prepare_output, write_atomically
-    from semfp.reports.identity import signing_identity
+    from semfp.reports.identity import save_certificate, signing_identity
 
-    identity = signing_identity(open_workspace())
-    if out:
-        write_atomically(prepare_output(out), identity.certificate_pem.encode())
-    say(identity.describe())
+    workspace = open_workspace()
+    say((save_certificate(workspace, out) if out else signing_identity(workspace)).describe())
 
 
 @identity_app.command("new")

@@ -1,18 +1,29 @@
 """The job that turns a model folder into a GGUF file."""
 
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from semfp.child import Child
+from semfp.child import in_child
 from semfp.control import Control
 from semfp.errors import InputError
-from semfp.events import Exported, Job, Progress
+from semfp.events import Job, Progress
 from semfp.files import prepare_output
 
 QUANTISATIONS = (
     *("F16", "Q8_0", "Q6_K", "Q5_K_M", "Q5_K_S", "Q5_1", "Q5_0"),
     *("Q4_K_M", "Q4_K_S", "Q4_1", "Q4_0", "Q3_K_L", "Q3_K_M", "Q3_K_S", "Q2_K"),
 )
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    quantisation: str
+    bits_per_weight: float
+
+    def describe(self) -> str:
+        return f"Wrote {self.path}: {self.quantisation}, {self.bits_per_weight:.2f} bits a weight."
 
 
 class UnsupportedFamilyError(InputError):
@@ -48,13 +59,9 @@ def export_gguf(
     yield Progress("Converting to GGUF")
     target = "semfp.embedding.gguf_writer:write_gguf"
     checkout = Path(llama_cpp).expanduser().absolute() if llama_cpp else None
-    with (
-        tempfile.TemporaryDirectory(dir=out.parent, prefix=".semfp-") as scratch,
-        Child(
-            target, folder, quantisation, Path(scratch), checkout, control=control or Control()
-        ) as child,
-    ):
-        while not isinstance(event := next(child), Exported):
-            yield event
-        event.path.replace(out)
-    return Exported(out, quantisation, event.bits_per_weight)
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".semfp-") as scratch:
+        written, bits_per_weight = yield from in_child(
+            target, folder, quantisation, Path(scratch), checkout, control=control
+        )
+        written.replace(out)
+    return Exported(out, quantisation, bits_per_weight)

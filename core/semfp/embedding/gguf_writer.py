@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 from semfp.embedding.export import UnsupportedFamilyError
 from semfp.embedding.gguf_vocabulary import add_vocabulary
 from semfp.errors import InputError, SemfpError
-from semfp.events import Exported, Progress
+from semfp.events import Job, Progress
 
 # By transformers' name for the family.
 _ARCHITECTURES = {
@@ -30,8 +29,8 @@ _ARCHITECTURES = {
 
 def write_gguf(
     folder: Path, quantisation: str, scratch: Path, checkout: Path | None
-) -> Iterator[Progress | Exported]:
-    """Convert and quantise, into `scratch`."""
+) -> Job[tuple[Path, float]]:
+    """Convert and quantise, into `scratch`. Returns the file and its bits a weight."""
     result = scratch / "f16.gguf"
     try:
         if checkout:
@@ -48,10 +47,10 @@ def write_gguf(
     if quantisation != "F16":
         yield Progress(f"Quantising to {quantisation}")
         result = _quantise(result, quantisation)
-    yield Exported(result, quantisation, 8 * (result.stat().st_size - header_bytes) / weight_count)
+    return result, 8 * (result.stat().st_size - header_bytes) / weight_count
 
 
-def _write_f16(folder: Path, out: Path) -> Generator[Progress, None, tuple[int, int]]:
+def _write_f16(folder: Path, out: Path) -> Job[tuple[int, int]]:
     """Returns the number of weights, and the size of what precedes them in the file."""
     config = json.loads((folder / "config.json").read_bytes())
     if (architecture := _ARCHITECTURES.get(config.get("model_type"))) is None:

@@ -1,6 +1,5 @@
 """Scenarios in which the deployer changes the logits as the model writes."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +12,8 @@ from semfp.audit.reference import expectations_of
 from semfp.events import Job, Progress
 from semfp.files import once
 from semfp.lab.rig import Rig
-from semfp.lab.scenario import Served, lacks_domain_text, served
-from semfp.records import Record, Sha256
+from semfp.lab.scenario import MadeUpSecret, Served, lacks_domain_text, served
+from semfp.records import Record
 from semfp.suspects.interface import Answerer, Reply
 from semfp.suspects.local.serving import Serving
 from semfp.watermark.colours import Colouring, previous_of, token_of
@@ -30,46 +29,37 @@ _LEAST_EXCESS = 0.1  # In nats.
 _SMOOTHING = UNIT // 20
 
 
-class _SecondKey(Record):
-    """The deployer's, made up for one scenario. It protects nothing."""
-
-    key: Sha256
-
-    def colouring(self) -> Colouring:
-        return Colouring(bytes.fromhex(self.key), _SECOND_GREEN_PER_256)
-
-
 @dataclass
 class _GreenBias:
-    key: _SecondKey
+    key: MadeUpSecret
 
     def __call__(self, previous: int, logits: NDArray[np.float32]) -> None:
-        logits += np.float32(_SECOND_DELTA) * self._colouring.row(previous, len(logits))
+        logits += np.float32(_SECOND_DELTA) * self.colouring.row(previous, len(logits))
 
     @cached_property
-    def _colouring(self) -> Colouring:
-        return self.key.colouring()
+    def colouring(self) -> Colouring:
+        return Colouring(bytes(self.key), _SECOND_GREEN_PER_256)
 
 
 @dataclass(frozen=True)
 class SecondWatermark(Served):
     def deploy(self, rig: Rig) -> Job[Answerer]:
-        bias = _GreenBias((yield from self._key(rig)))
+        bias = yield from self._bias(rig)
         return served((yield from rig.released()), Serving(bias=bias))
 
     def measure(self, rig: Rig, replies: list[Reply]) -> Job[Measures]:
         table = rig.workspace.weight_table(rig.fingerprint.profile)
-        scorer = Scorer(table, "table", (yield from self._key(rig)).colouring())
+        scorer = Scorer(table, "table", (yield from self._bias(rig)).colouring)
         scorer.add(_readings(rig, ((each.prompt, each.text) for each in replies)))
         measures = yield from super().measure(rig, replies)
         return measures | {"second_watermark_z": scorer.score().paper_z}
 
-    def _key(self, rig: Rig) -> Job[_SecondKey]:
-        def draw() -> Job[_SecondKey]:
+    def _bias(self, rig: Rig) -> Job[_GreenBias]:
+        def draw() -> Job[MadeUpSecret]:
             yield Progress("Drawing the deployer's key")
-            return _SecondKey(key=os.urandom(32).hex())
+            return MadeUpSecret()
 
-        return once(self.work(rig) / "key.json", _SecondKey, draw)
+        return _GreenBias((yield from once(self.work(rig) / "secret.json", MadeUpSecret, draw)))
 
 
 class _Excesses(Record):

@@ -1,6 +1,5 @@
 """Scenarios that train the model further, or train another on its replies."""
 
-import os
 import random
 import shutil
 from dataclasses import dataclass
@@ -13,8 +12,8 @@ from semfp.embedding.messages import RemoteWorkshop, Task
 from semfp.events import Job
 from semfp.files import once
 from semfp.lab.rig import Rig, discard, unmarked_folder
-from semfp.lab.scenario import Altered, lacks_domain_text
-from semfp.records import Record, Sha256
+from semfp.lab.scenario import Altered, MadeUpSecret, lacks_domain_text
+from semfp.records import Record
 from semfp.suspects.asking import ask_all
 from semfp.suspects.interface import Reply
 from semfp.suspects.local.gguf_file import GgufFile
@@ -101,12 +100,6 @@ class Distilled(Altered):
         return measures
 
 
-class _RivalSeed(Record):
-    """Made up for one scenario. It protects nothing."""
-
-    seed: Sha256
-
-
 @dataclass(frozen=True)
 class Overwritten(Altered):
     """The rival has semfp too, and uses our domain and our recipe under a seed of their own."""
@@ -138,13 +131,13 @@ class Overwritten(Altered):
         with RemoteWorkshop(recipe, None, rig.control) as workshop:
             yield from workshop.call("open", str(rig.folder))
 
-            def study() -> Job[_RivalSeed]:
+            def study() -> Job[MadeUpSecret]:
                 yield from workshop.call("study", [domain], work, profile.request.temperature)
-                return _RivalSeed(seed=os.urandom(32).hex())
+                return MadeUpSecret()
 
-            rival = yield from once(work / "rival.json", _RivalSeed, study)
+            rival = yield from once(work / "secret.json", MadeUpSecret, study)
             task = Task(rig.folder, work, work / "rival", recipe, {"rival": profile})
-            trained = yield from workshop.call("train", task, {"rival": bytes.fromhex(rival.seed)})
+            trained = yield from workshop.call("train", task, {"rival": bytes(rival)})
         discard(out)
         shutil.move(task.copy / "model", out)
         return {"tokens_trained": trained.tokens, "rival_green_gain": trained.strengths[0]}

@@ -6,10 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from semfp.child import Child
+from semfp.child import in_child
 from semfp.control import Control
 from semfp.embedding.export import export_gguf
-from semfp.embedding.messages import Answer
 from semfp.embedding.model_files import find_model
 from semfp.errors import InputError
 from semfp.events import Job, Progress
@@ -85,10 +84,8 @@ class Rig:
     def in_child(self, target: str, *arguments: object) -> Job[Any]:
         """Run a job that needs torch."""
         yield Progress("Loading the model")
-        with Child("semfp.lab.surgery:serve", target, *arguments, control=self.control) as child:
-            while not isinstance(message := next(child), Answer):
-                yield message
-        return message.value
+        serve = "semfp.lab.surgery:serve"
+        return (yield from in_child(serve, target, *arguments, control=self.control))
 
     def clear(self) -> None:
         """Delete the files that scenarios share. They can be made again."""

@@ -1,15 +1,18 @@
 """One thing that a deployer might do: the steps from a model folder to something that answers."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
+
+from pydantic import Field
 
 from semfp.domains import Chat
 from semfp.events import Job
 from semfp.files import once
 from semfp.lab.likelihood import perplexities
 from semfp.lab.rig import Rig, discard
-from semfp.records import Record, sha256
+from semfp.records import Record, Sha256, sha256
 from semfp.suspects.interface import Answerer, Reply
 from semfp.suspects.local.gguf_file import GgufFile
 from semfp.suspects.local.serving import AS_ASKED, Serving
@@ -66,6 +69,15 @@ class Served(Scenario):
         chats = [Chat(prompt=r.prompt, response=r.text) for r in replies[:_REPLIES_MEASURED]]
         (perplexity,) = yield from perplexities((yield from rig.released()), [chats], rig.control)
         return {"reply_perplexity": perplexity}
+
+
+class MadeUpSecret(Record):
+    """A deployer's or a rival's, for one scenario. It protects nothing."""
+
+    hex: Sha256 = Field(default_factory=lambda: os.urandom(32).hex())
+
+    def __bytes__(self) -> bytes:
+        return bytes.fromhex(self.hex)
 
 
 class _Built(Record):

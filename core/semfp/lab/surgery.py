@@ -1,8 +1,8 @@
 """Rounding and averaging weights, and the way into the lab's torch code. For child processes."""
 
-import importlib
-from collections.abc import Iterator
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
 import torch
 import transformers
@@ -11,7 +11,6 @@ from transformers import PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 
 from semfp.embedding.anatomy import layers_of
-from semfp.embedding.messages import Answer
 from semfp.embedding.model_folder import load_model, save_model
 from semfp.errors import SemfpError
 from semfp.events import Job, Progress
@@ -22,13 +21,12 @@ STORED_TYPE = torch.float16
 _GROUP = 64  # Weights that share a 16-bit scale and a 16-bit offset.
 
 
-def serve(target: str, *arguments: object) -> Iterator[object]:
+def serve(target: str, *arguments: object) -> Job[Any]:
     """`target` is "module:job", within the lab."""
     transformers.logging.disable_progress_bar()
-    module, name = target.split(":")
-    job = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    job = resolve_name(f"{__package__}.{target}")
     try:
-        yield Answer((yield from job(*arguments)))
+        return (yield from job(*arguments))
     except torch.OutOfMemoryError as error:
         raise SemfpError("This scenario does not fit in the device's memory.") from error
 

@@ -3,7 +3,6 @@
 import base64
 import math
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -14,8 +13,7 @@ from pyhanko.sign.validation import EmbeddedPdfSignature
 from semfp.audit.record import check_record, require, step
 from semfp.audit.standing import Standing
 from semfp.audit.wording import summarise
-from semfp.child import time_limit
-from semfp.events import Event
+from semfp.events import Job
 from semfp.records import canonical_json, sha256
 from semfp.reports.certificates import name_of, read_certificates
 from semfp.reports.evidence import ATTACHMENT_NAME, Evidence
@@ -23,12 +21,13 @@ from semfp.reports.signature import certificates_in, check_intact, is_vouched_fo
 from semfp.reports.timestamps import read_stamp
 from semfp.reports.verified import Party, Stamp, Verified
 from semfp.reports.verifier import Checks
+from semfp.worker import time_limit
 
 _LEAST_SECONDS = 10
 _BYTES_A_SECOND = 2_000_000  # Many times slower than any real report is read.
 
 
-def check_report(path: Path, checks: Checks) -> Iterator[Event | Verified]:
+def check_report(path: Path, checks: Checks) -> Job[Verified]:
     signers = read_certificates(checks.trusted_signers)
     authorities = read_certificates(checks.trusted_authorities)
     seconds = _LEAST_SECONDS + path.stat().st_size / _BYTES_A_SECOND
@@ -61,7 +60,7 @@ def check_report(path: Path, checks: Checks) -> Iterator[Event | Verified]:
         summarise(audit, standing).headline,
         *["Its prompts and replies are withheld."] * evidence.is_withheld,
     ]
-    yield Verified(
+    return Verified(
         signer, signed, commitments, evidence.verdict, evidence.log10_p, finding, recomputed
     )
 

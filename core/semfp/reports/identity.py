@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.serialization import pkcs12
 from pydantic import Field
 
 from semfp.errors import InputError, PassphraseError
-from semfp.files import read_at_most
+from semfp.files import prepare_output, read_at_most, write_atomically
 from semfp.keys.secret_store import SecretReference
 from semfp.records import Record, Sha256
 from semfp.reports.certificates import MAX_CERTIFICATE_BYTES, name_of
@@ -52,6 +52,12 @@ def signing_identity(workspace: Workspace) -> Identity:
     """If there is none yet, one is created."""
     stored = workspace.ensure_setting(_SETTING, lambda: _locked(workspace, _created(_DEFAULT_NAME)))
     return _opened(workspace, stored)
+
+
+def save_certificate(workspace: Workspace, out: Path, *, overwrite: bool = False) -> Identity:
+    out, identity = prepare_output(out, overwrite=overwrite), signing_identity(workspace)
+    write_atomically(out, identity.certificate_pem.encode())
+    return identity
 
 
 def create_identity(workspace: Workspace, name: str) -> Identity:

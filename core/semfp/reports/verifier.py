@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from semfp.child import Child, ChildCrashedError
+from semfp.child import ChildCrashedError, in_child
 from semfp.control import Control
 from semfp.errors import InputError, VerificationError
 from semfp.events import Job
@@ -41,11 +41,11 @@ def verify_report(
         raise InputError(f"{path.name} is larger than any report (1 GB).")
     most_bytes = _BASE_MEMORY_BYTES + _MEMORY_PER_BYTE * size
     most_bytes += _DISCLOSURE_MEMORY_BYTES * bool(checks.disclosure)
-    target, control = "semfp.reports.checking:check_report", control or Control()
+    target = "semfp.reports.checking:check_report"
     try:
-        with Child(target, path, checks, control=control, most_bytes=most_bytes) as child:
-            while not isinstance(event := next(child), Verified):
-                yield event
+        verified: Verified = yield from in_child(
+            target, path, checks, control=control, most_bytes=most_bytes
+        )
     except ChildCrashedError as crash:
         raise VerificationError(f"Verification failed while reading the file. {crash}") from crash
-    return event
+    return verified

@@ -64,9 +64,8 @@ def write_report(
     write_atomically(out, signed)
     store = AuditStore(workspace)
     plan = store.audit(audit_id).plan
-    original = store.audit(plan.control_of.audit).plan if plan.control_of else plan
     saved = f"Saved a signed report on audit {plan.id} as {out.name}. SHA-256: {sha256(signed)}"
-    add_note(workspace, case_name(original), saved, report_on=plan.id)
+    add_note(workspace, case_name(store, plan), saved, report_on=plan.id)
     return out
 
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from pydantic import Field
 
-from semfp.child import Child
+from semfp.child import in_child
 from semfp.control import Control
 from semfp.embedding.launch import is_follower
 from semfp.embedding.order import EmbedRequest, make_order, require_empty, seeds_for
 from semfp.embedding.ordered import Order
 from semfp.embedding.stages import carry_out
 from semfp.errors import InputError
-from semfp.events import Job
+from semfp.events import Job, run
 from semfp.files import prepare_output
 from semfp.keys.passphrase import require_long_enough
 from semfp.records import Record, Sha256
@@ -65,8 +65,7 @@ def run_job(
         job = sealed.record(_PART, _PortableJob)
     seeds = {name: bytes.fromhex(seed) for name, seed in job.seeds.items()}
     if is_follower():
-        with Child("semfp.embedding.workshop:follow", seeds, control=control) as child:
-            list(child)
+        run(in_child("semfp.embedding.workshop:follow", seeds, control=control))
         return None
 
     out = out.expanduser().resolve()

@@ -51,6 +51,7 @@ MIGRATIONS = (
     );
     """,
     "CREATE TABLE notes (sha256 TEXT PRIMARY KEY, record TEXT NOT NULL);",
+    "CREATE INDEX by_commitment ON fingerprints (json_extract(record, '$.commitment'));",
 )
 
 

@@ -15,9 +15,7 @@ _URL = r"https?://[\w.\-]+(:\d{1,5})?([/?][!-~]*)?"
 
 class Preferences(Record):
     operator: OutsideText = ""
-    timestamp_authority: OutsideText = (
-        ""  # An RFC 3161 service's URL. None is contacted unless set.
-    )
+    timestamp_authority: OutsideText = ""  # An RFC 3161 service's URL. By default, none.
 
     @classmethod
     def of(cls, workspace: Workspace) -> Self:

@@ -61,9 +61,9 @@ class Register:
         with self._workspace.database.reading() as connection:
             query = "SELECT record FROM register WHERE commitment = ?"
             found = [Entry.parse(record) for (record,) in connection.execute(query, (commitment,))]
-        if all(entry.kind != "created" for entry in found):
-            known = self._workspace.fingerprints()
-            found += [_creation(each) for each in known if each.commitment == commitment]
+        known = self._workspace.fingerprint_committed_to(commitment)
+        if known and all(entry.kind != "created" for entry in found):
+            found.append(_creation(known))
         return sorted(found, key=lambda entry: entry.at)
 
     def add(self, entries: Iterable[Entry]) -> None:

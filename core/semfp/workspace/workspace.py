@@ -59,8 +59,8 @@ class Workspace:
 
     def adopt(self, fingerprint: Fingerprint, seed: bytes) -> Fingerprint:
         """Take in a fingerprint from elsewhere. Its seed is kept, unless a key here gives it."""
-        known = {each.commitment: each for each in self.fingerprints()}
-        own = known.get(fingerprint.commitment) or fingerprint.model_copy(
+        known = self.fingerprint_committed_to(fingerprint.commitment)
+        own = known or fingerprint.model_copy(
             update={"name": self.free_name(Fingerprint, fingerprint.name)}
         )
         try:
@@ -69,7 +69,7 @@ class Workspace:
             raise
         except SemfpError:
             self.put_setting(_seed_setting(own), self.secrets.keep(seed).stored())
-        if own.commitment not in known:
+        if not known:
             self.add(own)
         return own
 
@@ -82,6 +82,12 @@ class Workspace:
 
     def fingerprint(self, name: str) -> Fingerprint:
         return self.one(Fingerprint, name)
+
+    def fingerprint_committed_to(self, commitment: str) -> Fingerprint | None:
+        with self.database.reading() as connection:
+            query = "SELECT record FROM fingerprints WHERE json_extract(record, '$.commitment') = ?"
+            row = connection.execute(query, (commitment,)).fetchone()
+        return Fingerprint.parse(row[0]) if row else None
 
     def seed(self, key_name: str, fingerprint_id: str) -> bytes:
         key = self.key(key_name)
@@ -104,9 +110,8 @@ class Workspace:
         return seed
 
     def seed_committed_to(self, commitment: str) -> bytes:
-        for fingerprint in self.fingerprints():
-            if fingerprint.commitment == commitment:
-                return self.checked_seed(fingerprint)
+        if fingerprint := self.fingerprint_committed_to(commitment):
+            return self.checked_seed(fingerprint)
         raise InputError(f"This workspace has no fingerprint with the commitment {commitment}.")
 
     def tokenizer(self, profile: Profile) -> OwnerTokenizer:

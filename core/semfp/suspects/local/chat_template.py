@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from semfp.child import time_limit
 from semfp.errors import SuspectError
+from semfp.worker import time_limit
 
 TIME_LIMIT_S = 5
 MAX_CHARACTERS = 200_000

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from semfp.suspects.interface import Suspect
 from semfp.suspects.local.gguf_file import GgufFile
-from semfp.suspects.local.gguf_parts import parts_of
+from semfp.suspects.local.gguf_parts import first_parts
 from semfp.suspects.local.model_folder import ModelFolder
 from semfp.suspects.local.serving import AS_ASKED, Serving
 
@@ -81,10 +81,9 @@ def _writes_text(folder: Path) -> bool:
     return (folder / "adapter_config.json").exists()
 
 
-def _gguf_files(root: Path) -> Iterator[Path]:
-    for path in _glob(root, "**/*.gguf"):
-        if path == parts_of(path)[0] and not path.name.startswith("mmproj"):  # An image encoder.
-            yield path
+def _gguf_files(root: Path) -> list[Path]:
+    """Those named mmproj are image encoders."""
+    return first_parts(p for p in _glob(root, "**/*.gguf") if not p.name.startswith("mmproj"))
 
 
 def _glob(root: Path, pattern: str) -> list[Path]:

@@ -1,6 +1,7 @@
 """llama.cpp's backends and their memory. llama-cpp-python does not bind these calls."""
 
 import ctypes
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,10 @@ class Device:
 def devices() -> list[Device]:
     """Call it before any other part of llama.cpp, which would search the working folder."""
     folder = Path(llama_cpp.llama_cpp._base_path)
-    registry, base = (load_shared_library(name, folder) for name in ("ggml", "ggml-base"))
+    # Through libllama where that works. It links a copy under another name, with its own registry.
+    registry = base = llama_cpp.llama_cpp._lib
+    if os.name == "nt":
+        registry, base = (load_shared_library(name, folder) for name in ("ggml", "ggml-base"))
     registry.ggml_backend_dev_count.restype = ctypes.c_size_t
     registry.ggml_backend_dev_get.restype = ctypes.c_void_p
     base.ggml_backend_dev_description.restype = ctypes.c_char_p

@@ -8,7 +8,7 @@ from semfp.control import Control
 from semfp.errors import InputError, SuspectError
 from semfp.events import Progress
 from semfp.suspects.interface import Query, Reply, SuspectRecord
-from semfp.suspects.local.gguf_parts import parts_of, require_gguf
+from semfp.suspects.local.gguf_parts import gguf_files_in, parts_of, require_gguf
 from semfp.suspects.local.hashing import identify
 from semfp.suspects.local.llama_child import LlamaChild
 from semfp.suspects.local.serving import AS_ASKED, Serving
@@ -50,3 +50,15 @@ class GgufFile:
         arguments = (queries, settings, self._serving)
         with LlamaChild(target, self.path, *arguments, control=control) as child:
             yield from child
+
+
+def describe_files(places: Sequence[Path], control: Control) -> list[str]:
+    """A line for each GGUF file among some files and folders."""
+    lines = []
+    for path in gguf_files_in(*places):
+        try:
+            details = GgufFile(path).describe(control).details
+            lines.append(f"{path.name}: {details['Quantisation']}; it {details['Memory']}.")
+        except InputError as error:
+            lines.append(str(error))
+    return lines or ["There is no GGUF file there."]

@@ -1,6 +1,7 @@
 """A GGUF model on disk, which may be split over several files."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from semfp.errors import InputError
@@ -29,7 +30,15 @@ def require_gguf(path: Path) -> None:
         raise InputError(f"{path.name} is not a GGUF file.")
 
 
-def gguf_files_in(folder: Path) -> list[Path]:
-    """A split model counts once. Sub-folders are not searched."""
-    files = (each for each in folder.expanduser().glob("*") if each.suffix.lower() == ".gguf")
-    return sorted({parts_of(each)[0] for each in files if not each.name.startswith(".")})
+def first_parts(files: Iterable[Path]) -> list[Path]:
+    """One for each model, so that a split one counts once."""
+    return sorted({parts_of(each)[0] for each in files})
+
+
+def gguf_files_in(*places: Path) -> list[Path]:
+    """Each place is a file or a folder. Sub-folders are not searched."""
+    files = []
+    for place in (each.expanduser() for each in places):
+        inside = (each for each in place.glob("[!.]*") if each.suffix.lower() == ".gguf")
+        files += list(inside) if place.is_dir() else [place]
+    return first_parts(files)
