@@ -135,6 +135,7 @@ class CasesPage(QStackedWidget):
         """If no audit came of it, the case has nothing to show for it, and the form is to blame."""
         if view.display.audit:
             return
+        problem = f"{problem}\n{view.notices.text()}".strip()
         if self.currentWidget() is view:
             self.show_form()
             self.form.error.setText(problem)

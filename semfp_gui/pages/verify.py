@@ -34,9 +34,7 @@ class VerifyPage(QWidget):
         self.file = PathField(
             lambda: choose_file(self, "The report", "Reports (*.pdf)"), "Or drop it on this window"
         )
-        self.signer = QLineEdit(
-            placeholderText="Optional: its number, as the author gave it to you"
-        )
+        self.signer = QLineEdit(placeholderText="Optional: its number, as its author gave it")
         self.trusted_signer, self.trusted_authority = (
             PathField(lambda: choose_file(self, "A certificate", _CERTIFICATES), hint)
             for hint in (

@@ -59,12 +59,14 @@ class Plot(QWidget):
         view.setMouseEnabled(False, False)
         view.hideButtons()
         view.getPlotItem().layout.setContentsMargins(4, 4, 14, 4)
-        view.getAxis("bottom").setStyle(maxTickLevel=0)
-        view.getAxis("left").setStyle(maxTickLevel=1)
+        for side, tick_level in (("bottom", 0), ("left", 1)):
+            view.getAxis(side).setStyle(maxTickLevel=tick_level)
+            view.getAxis(side).setSIPrefixEnableRanges(())  # Or 2,000 replies would read as 2.
         view.scene().sigMouseClicked.connect(self._on_clicked)
         self._legend = view.addLegend(offset=(8, 2), colCount=legend_columns, horSpacing=24)
         self._legend.mouseDragEvent = lambda event: event.ignore()
         self.setLayout(row(view))
+        self.clear()
         self._recolour()
 
     def sizeHint(self) -> QSize:
@@ -73,6 +75,7 @@ class Plot(QWidget):
     def clear(self) -> None:
         self._view.clear()
         self._recolourings = []
+        self.show_range(0, -2, 8)
 
     def line(self, name: str | None, pen: Pen) -> Any:
         """A legend renders HTML, so `name` must be escaped if it comes from outside."""
@@ -151,7 +154,6 @@ class Plot(QWidget):
             axis.setPen(own.muted)
             axis.setTextPen(own.muted)
             axis.setLabel(name)
-            axis.enableAutoSIPrefix(False)
         self._legend.setLabelTextColor(own.ink)
         for _, text in self._legend.items:
             text.setText(text.text)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
+    QGraphicsView,
     QLineEdit,
     QPlainTextEdit,
     QTextEdit,
@@ -75,6 +76,7 @@ def test_the_theme_changes_at_once_in_plots_too(user, workspace, world):
     audit_of(workspace, world.replies["north"][:20])
     view = user.open_audit()
     user.wait_for(view.bar)
+    view.display.plot.show_range(5000, 0, 10)
     for index, colours in ((2, theme.DARK), (1, theme.LIGHT)):
         user.window.settings.appearance.setCurrentIndex(index)
         user.wait_until(
@@ -83,6 +85,8 @@ def test_the_theme_changes_at_once_in_plots_too(user, workspace, world):
             )
         )
         assert view.display.plot.curves[0].opts["pen"].color().name() == colours.signal
+        axis = view.display.plot.findChild(QGraphicsView).getAxis("bottom")
+        assert axis.autoSIPrefixScale == 1
 
 
 def luminance(name):

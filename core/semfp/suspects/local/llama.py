@@ -205,8 +205,8 @@ def describe_build() -> Iterator[str]:
     features = re.findall(r"(\w+) = 1", native.llama_print_system_info().decode())
     gpu = "a GPU" if any(each.kind in (GPU, INTEGRATED_GPU) for each in found) else "no GPU"
     yield (
-        f"llama-cpp-python {native.__version__} runs GGUF files on {names}, with {gpu} and "
-        f"{_usable_cores()} threads. It was built with {', '.join(features) or 'no extensions'}."
+        f"llama-cpp-python {native.__version__} runs GGUF files on {names}, with {gpu}. Threads: "
+        f"{_usable_cores()}. It was built with {', '.join(features) or 'no extensions'}."
     )
 
 
