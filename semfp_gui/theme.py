@@ -90,6 +90,7 @@ QPushButton:focus {{ border: 2px solid {ink}; padding: 5px 13px; outline: none; 
 QPushButton:disabled {{ background: {page}; border-color: {rule}; }}
 QPushButton::menu-indicator {{ subcontrol-position: right center; right: 2px; }}
 QPushButton[role="primary"]:enabled {{ background: {accent}; color: white; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QLineEdit, QComboBox, QAbstractSpinBox {{ min-height: 24px; }}
 QLineEdit, QTextEdit, QPlainTextEdit {{ background: {card}; border: 1px solid {outline}; }}
 QLineEdit:focus, QTextEdit:focus, QPlainTextEdit:focus {{ border-color: {signal}; }}

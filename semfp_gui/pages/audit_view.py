@@ -12,6 +12,7 @@ from semfp.audit.controls import run_control
 from semfp.audit.exports import export_replies
 from semfp.audit.pasting import PastedCollection
 from semfp.audit.plan import DEFAULT_QUERIES, MAX_QUERIES, ControlKind
+from semfp.audit.runner import Looked
 from semfp.audit.standing import Standing
 from semfp.audit.store import Audit
 from semfp.audit.wording import CONTROL_NAMES, audit_name, count
@@ -27,6 +28,7 @@ from semfp_gui.widgets.dialogs import (
 from semfp_gui.widgets.job_bar import JobBar
 
 _NOTICES_SHOWN = 3
+_GOING_ON = "It goes on, to make the evidence harder to dispute. Saving a report now stops it."
 
 
 class AuditView(QWidget):
@@ -58,9 +60,11 @@ class AuditView(QWidget):
         self.back_button = button("‹ Back", self._leave)
         actions = (self.resume_button, self.controls_button, self.export_button, self.report_button)
         top = page_title(self._title, self.back_button, *actions)
-        layout = column(top, self.bar, self.notices, self.display)
+        self.going_on = label(_GOING_ON, "note")
+        self.going_on.hide()
+        layout = column(top, self.bar, self.notices, self.going_on, self.display)
         layout.setSpacing(6)
-        layout.setStretch(3, 1000)
+        layout.setStretch(4, 1000)
         layout.addStretch(1)
         self.setLayout(layout)
         self.bar.runner.progressed.connect(self._show_events)
@@ -99,10 +103,16 @@ class AuditView(QWidget):
         if self.display.audit:
             self.display.show()
             self._title.setText(self._part + audit_name(self.display.audit.plan))
+        is_collecting = self.bar.has_work and any(isinstance(each, Looked) for each in events)
+        standing = self.display.standing
+        if is_collecting and standing and standing.matches and not self._part:
+            self.going_on.show()
+            self.report_button.setEnabled(True)
 
     def _on_busy_changed(self, busy: bool) -> None:
         if not busy:
             self.display.settle()
+            self.going_on.hide()
         audit = self.display.audit
         has_replies = bool(audit and audit.status.queries)
         is_control = bool(audit and audit.plan.control_of)
@@ -168,7 +178,7 @@ class AuditView(QWidget):
             job = as_job_apart(
                 "Starting", *call, withhold=withhold, timestamp=timestamp, overwrite=True
             )
-            self.bar.start(job, lambda path: f"Saved the signed report as {path}.", brief=True)
+            self.bar.start_instead(job, lambda path: f"Saved the signed report as {path}.")
 
 
 def _describe_several(result: Standing | list[Standing]) -> str | None:

@@ -1,8 +1,9 @@
-"""A job's progress, its Pause and Cancel buttons, and how it ended."""
+"""A job's progress, its Pause and Stop buttons, and how it ended."""
 
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QProgressBar, QWidget
@@ -23,6 +24,7 @@ class JobBar(QWidget):
         super().__init__()
         self.runner = JobRunner(self)
         self._on_success: Callable[[Any], str | None] = str
+        self._next: Callable[[], None] | None = None
         self._budget = 1
         self._is_only_watching = False
         self._arrivals: deque[tuple[float, int]] = deque(maxlen=_LOOKS_TIMED)
@@ -30,7 +32,7 @@ class JobBar(QWidget):
         self._progress = named("Progress", QProgressBar(textVisible=False))
         self._progress.setMaximumHeight(10)
         self.pause_button = button("Pause", self._toggle_pause)
-        self.cancel_button = button("Cancel", self._cancel)
+        self.cancel_button = button("Stop", self._cancel)
         self._while_busy = holding(
             row(self._stage, self._progress, self.pause_button, self.cancel_button)
         )
@@ -42,7 +44,9 @@ class JobBar(QWidget):
         self.runner.progressed.connect(self._show_progress)
         self.runner.succeeded.connect(lambda result: self._say(self._on_success(result) or ""))
         self.runner.failed.connect(self.show_error)
-        self.runner.cancelled.connect(lambda: self._say("Cancelled."))
+        self.runner.cancelled.connect(lambda: self._say("Stopped."))
+        for end in (self.runner.succeeded, self.runner.failed, self.runner.cancelled):
+            end.connect(self._start_the_next)
 
     def start(
         self,
@@ -54,7 +58,7 @@ class JobBar(QWidget):
     ) -> None:
         """`on_success` takes the job's result, and may return a sentence to show.
 
-        A `brief` job has no Pause or Cancel. One that is only `watching` may be dropped unasked.
+        A `brief` job has no Pause or Stop. One that is only `watching` may be dropped unasked.
         """
         if self.runner.busy:
             return
@@ -66,6 +70,15 @@ class JobBar(QWidget):
             each.setEnabled(True)
             each.setVisible(not brief)
         self.runner.start(make_job)
+
+    def start_instead(self, make_job: MakeJob, on_success: Callable[[Any], str | None]) -> None:
+        """Start a brief job, once the one that is running has been stopped."""
+        start = partial(self.start, make_job, on_success, brief=True)
+        if self.runner.busy:
+            self._next = start
+            self._cancel()
+        else:
+            start()
 
     @property
     def has_work(self) -> bool:
@@ -79,6 +92,11 @@ class JobBar(QWidget):
 
     def clear(self) -> None:
         self._say()
+
+    def _start_the_next(self) -> None:
+        start, self._next = self._next, None
+        if start:
+            start()
 
     def _say(self, outcome: str = "", error: str = "") -> None:
         for widget, text in ((self.outcome, outcome), (self.error, error)):

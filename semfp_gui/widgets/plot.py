@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QImage, QPaintDevice, QPainter
+from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QImage, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -36,7 +36,8 @@ class Pen:
         return cls(lambda c: (c.signal, *c.others)[number % 5], dashes=_DASHES[number % 4])
 
     def made(self) -> Any:
-        return pg.mkPen(self.colour(colours()), width=self.width, dash=self.dashes)
+        width = self.width * QGuiApplication.primaryScreen().devicePixelRatio()  # In real pixels.
+        return pg.mkPen(self.colour(colours()), width=width, dash=self.dashes)
 
 
 BOUNDARY = Pen(lambda c: c.limit, dashes=(4, 3))

@@ -9,6 +9,7 @@ from semfp.demo import run_demo
 from semfp_gui.pages import demo
 from support.fake_api import completion, fake_api, replaying
 from support.programs import output_of
+from support.reports import verified
 from support.tiny_model import QUICK_RECIPE
 from support.user import User, yes
 
@@ -79,7 +80,7 @@ def test_pause_cancel_resume_and_reopen(qtbot, user, world):
         user.click(view.bar.pause_button)
         user.wait_until(lambda: len(requests) > sent + 10)
         user.click(view.bar.cancel_button)
-        assert user.wait_for(view.bar) == "Cancelled."
+        assert user.wait_for(view.bar) == "Stopped."
 
         kept = view.display.standing.queries
         user.click(view.resume_button)
@@ -92,6 +93,21 @@ def test_pause_cancel_resume_and_reopen(qtbot, user, world):
     reopened = user.open_audit()
     user.wait_for(reopened.bar)
     assert reopened.display.standing == standing
+
+
+def test_a_report_can_be_saved_as_soon_as_there_is_a_detection(
+    user, world, answer_dialogs, tmp_path
+):
+    form = user.window.cases.form
+    form.until.setCurrentIndex(form.until.findData("budget"))
+    with fake_api(replaying(world.replies["north"], 0.5)) as (url, _):
+        view = user.start_audit(url=url)
+        user.wait_until(view.going_on.isVisible)
+        answer_dialogs(user.entering(tmp_path / "report.pdf"))
+        user.click(view.report_button)
+        assert "Saved" in user.wait_for(view.bar)
+    evidence = verified(tmp_path / "report.pdf")
+    assert (evidence.verdict, view.display.audit.state) == ("detected", "cancelled")
 
 
 def test_testing_a_connection_says_what_is_wrong(user):

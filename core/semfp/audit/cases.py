@@ -29,6 +29,7 @@ STATE_NAMES = {
     "failed": "Failed",
     "finished": "Finished",
 }
+_CUT_SHORT = ("cancelled", "interrupted")
 
 
 @dataclass
@@ -70,9 +71,14 @@ class Case:
         return max([*(a.plan.sealed_at for a in self.audits), *runs, *(n.at for n in self.notes)])
 
     @cached_property
+    def _unreported(self) -> list[Audit]:
+        reported = {note.report_on for note in self.notes}
+        return [each for each in self.latest if each.id not in reported]
+
+    @cached_property
     def stopped(self) -> list[Audit]:
-        """Those that were cut short, and can simply go on."""
-        cut_short = (a for a in self.latest if self.states[a.id] in ("cancelled", "interrupted"))
+        """Those that were cut short, have no report, and can simply go on."""
+        cut_short = (a for a in self._unreported if self.states[a.id] in _CUT_SHORT)
         return [each for each in cut_short if each.plan.suspect.kind != "pasted"]
 
     @cached_property
@@ -82,9 +88,7 @@ class Case:
         return (self.name, *figures, STEP_NAMES[self.next_step()[0]], self.changed_at[:10])
 
     def next_step(self) -> tuple[Step, Audit | None]:
-        reported = {note.report_on for note in self.notes}
-        unreported = [each for each in self.latest if each.id not in reported]
-        stopped = {each.id for each in self.stopped}
+        unreported, stopped = self._unreported, {each.id for each in self.stopped}
         candidates: dict[Step, list[Audit]] = {
             "watch": [each for each in self.audits if self.states[each.id] == "running"],
             "paste": [each for each in self.audits if each.is_being_pasted],
