@@ -54,7 +54,6 @@ class JobRunner(QObject):
             self.failed.emit(str(error))
             return
         self._thread = threading.Thread(target=self._work, args=(job,), daemon=True)
-        self._thread.start()
         self._timer.start()
         self.busy_changed.emit(True)
 
@@ -70,6 +69,8 @@ class JobRunner(QObject):
 
     def _deliver(self) -> None:
         assert self._thread
+        if self._thread.ident is None:  # Only now, so that a new page is drawn without a rival.
+            self._thread.start()
         ended = not self._thread.is_alive()  # Read first, so that no last event is missed.
         if self._events and (ended or time.monotonic() >= self._next_redraw):
             self._next_redraw = time.monotonic() + _REDRAW_S

@@ -84,7 +84,7 @@ def run_demo(
     yield next(steps)
     needed = estimate(workspace, plan)[1].queries or affordable
     plan = AuditRequest(
-        fingerprint=name, case=name, max_queries=max(8, min(3 * needed, affordable))
+        fingerprint=name, case=name, max_queries=max(8, min(5 * needed, affordable))
     )
     reference = workspace.reference(fingerprint.profile)
     assert reference

@@ -9,7 +9,7 @@ from bench import Bench, print_row
 from semfp.embedding.recipe import Recipe
 from semfp.events import run
 from semfp.lab import wording
-from semfp.lab.catalogue import GROUP_OF, SCENARIOS
+from semfp.lab.catalogue import GROUPS, SCENARIOS
 from semfp.lab.job import Tried, run_lab
 from semfp.lab.request import LabRequest
 from semfp.lab.utility import measure_utility
@@ -24,6 +24,7 @@ TEXTS = {
     "maths": "prompts-math",
     "domain": "prompts-fr",
 }
+GROUP_OF = {each.name: title for title, group in GROUPS.items() for each in group}
 PAPER_QUERIES = 64
 CONTROL_QUERIES = 40
 # One from each group.

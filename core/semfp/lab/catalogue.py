@@ -93,7 +93,6 @@ GROUPS: dict[str, list[Scenario]] = {
     ],
 }
 SCENARIOS = {each.name: each for group in GROUPS.values() for each in group}
-GROUP_OF = {each.name: title for title, group in GROUPS.items() for each in group}
 
 QUICK = (
     *("temperature-1.0", "greedy", "system-persona", "second-watermark", "q4_0", "3-bit"),
