@@ -8,7 +8,7 @@ from semfp.edition import WORKER_FLAG
 if sys.argv[1:] == [WORKER_FLAG]:
     from semfp.worker import serve as main
 elif Path(sys.executable).stem == "semfp-gui":
-    from semfp_gui.app import main
+    from semfp_gui.launch import main
 else:
     from semfp.cli import main
 

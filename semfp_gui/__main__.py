@@ -1,3 +1,3 @@
-from semfp_gui.app import main
+from semfp_gui.launch import main
 
 main()

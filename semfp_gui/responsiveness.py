@@ -12,6 +12,7 @@ from semfp_gui.bridge import JobRunner
 def stay_responsive(application: QApplication) -> None:
     sys.setswitchinterval(0.001)  # Drawing asks for the lock again for every cell and curve.
     gc.freeze()
+    gc.enable()  # A launch turns it off.
     gc.callbacks.append(_set_survivors_aside)
     application.applicationStateChanged.connect(_sweep_if_unwatched)
 

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,8 @@ class ZPlot(Plot):
 
     def begin(self, plan: Plan) -> None:
         self.clear()
-        self._looks = []
+        self._looks = looks = []
+        self._point = cache(lambda index: _point(looks[index], plan))
         # A fingerprint's name can hold no HTML.
         names = [claim.name for claim in plan.claims] if len(plan.claims) > 1 else ["The suspect"]
         self.curves = [
@@ -52,7 +54,7 @@ class ZPlot(Plot):
             if finding.detected_at
         ]
         shown = thinned(len(self._looks), *(reply - 1 for reply, _ in crossings))
-        series = np.array([_point(self._looks[index], standing.plan) for index in shown]).T
+        series = np.array([self._point(index) for index in shown.tolist()]).T
         lines = [self.boundary, self._paper, *self._band, *self.curves]
         for line, values in zip(lines, series, strict=True):
             line.setData(shown + 1, values)
@@ -86,7 +88,7 @@ class Overlay(Plot):
         if not curves:
             return
         for line, (_, points) in zip(self.curves, curves, strict=True):
-            line.setData(*zip(*points, strict=True))
+            line.setData(*np.array(points).T)
         last = max(points[-1][0] for _, points in curves)
         numbers = np.unique(np.geomspace(1, max(10, last), 60).astype(int)).tolist()
         limits = [max(a.plan.spending.boundary(n) for a, _ in curves) for n in numbers]
@@ -115,7 +117,7 @@ def trial_plot(curves: dict[str, list[float]]) -> Plot:
         "Boundary": BOUNDARY,
     }
     for name, scores in curves.items():
-        plot.line(name, pens[name]).setData(range(1, len(scores) + 1), scores)
+        plot.line(name, pens[name]).setData(np.arange(len(scores)) + 1, scores)
     every = [z for scores in curves.values() for z in scores]
     plot.show_range(len(curves["Boundary"]), min(-2, *every), 1.4 * max(every))
     return plot

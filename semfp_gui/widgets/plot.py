@@ -48,7 +48,7 @@ class Plot(QWidget):
 
     def __init__(self, x_name: str, y_name: str, legend_columns: int = 4) -> None:
         super().__init__()
-        self._view = view = pg.PlotWidget()
+        self._view = view = pg.PlotWidget(enableMenu=False)
         self._names = {"bottom": x_name, "left": y_name}
         self._recolourings: list[Callable[[], object]] = []
         self.setAccessibleName(f"{y_name} against {x_name}")
@@ -56,7 +56,6 @@ class Plot(QWidget):
         view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         view.setAcceptDrops(False)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        view.setMenuEnabled(False)
         view.setMouseEnabled(False, False)
         view.hideButtons()
         view.getPlotItem().layout.setContentsMargins(4, 4, 14, 4)
@@ -80,7 +79,7 @@ class Plot(QWidget):
 
     def line(self, name: str | None, pen: Pen) -> Any:
         """A legend renders HTML, so `name` must be escaped if it comes from outside."""
-        line = self._view.plot(name=name, antialias=True)
+        self._view.addItem(line := pg.PlotCurveItem(name=name, antialias=True))
         return self._kept(line, lambda: line.setPen(pen.made()))
 
     def band(self, name: str) -> list[Any]:
@@ -99,6 +98,7 @@ class Plot(QWidget):
 
     def show_range(self, right: float, low: float, high: float) -> None:
         self._view.setRange(xRange=(0, max(10, right)), yRange=(low, high), padding=0.015)
+        self._view.scene().prepareForPaint()  # Left to the painting, it would ask for another.
 
     def ask_to_save(self, suffix: str) -> None:
         if out := choose_destination(self, "Save the plot", f"plot{suffix}"):
@@ -166,5 +166,6 @@ class Plot(QWidget):
 
 
 def thinned(length: int, *kept: int) -> Any:
-    spread = np.linspace(0, length - 1, min(length, MOST_POINTS)).astype(int)
-    return np.union1d(spread, np.array(kept, int))
+    """Which points to draw. As a curve grows they stay the same ones, less every other."""
+    stride = 2 ** (length // MOST_POINTS).bit_length()
+    return np.union1d(np.arange(0, length, stride), [length - 1, *kept])

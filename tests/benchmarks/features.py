@@ -1,7 +1,7 @@
 """Each feature through the window, the CLI and the library, at the usual size and ten times it.
 
-It needs a display: run it under `xvfb-run` if there is none. The window's cell also has the longest
-time for which its event loop did not turn.
+It needs a display: run it under `xvfb-run` if there is none. The window's cell also has the time
+for which the click held its event loop, and the longest for which anything held it afterwards.
 """
 
 # ruff: noqa: I001 - `semfp_gui` must come before Qt.
@@ -52,14 +52,19 @@ from semfp_gui.window import MainWindow
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+# It hooks in as the collector is turned on, since importing the window here would change the order.
 LAUNCH = """
-import os
-from semfp_gui import app
-class Window(app.MainWindow):
-    def showEvent(self, event):
-        self.cases.home.reloader.loaded.connect(lambda: (self.repaint(), os._exit(0)))
-app.MainWindow = Window
-app.main()
+import gc, os, sys
+from semfp_gui import launch
+def watch():
+    enable()
+    home = sys.modules["semfp_gui.pages.home"].Home
+    def shown(self, event, show=home.showEvent):
+        self.reloader.loaded.connect(lambda: (self.window().repaint(), os._exit(0)))
+        show(self, event)
+    home.showEvent = shown
+enable, gc.enable = gc.enable, watch
+launch.main()
 """
 
 # Each function below yields a name, and then the window's, the command's and the library's time.
@@ -281,6 +286,7 @@ def main():
     stay_responsive(QApplication([]))
     here = Path(__file__).parent
     os.environ["PYTHONPATH"] = f"{here}{os.pathsep}{here.parent}"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed copy is compiled already.
     os.environ["SEMFP_FILE_PASSPHRASE"] = PASSPHRASE
     print_row("semfp --help", f"{command('--help'):.2f}")
     print_row("Size", "Feature", "Window", "Command", "Library")

@@ -21,7 +21,7 @@ def command(*arguments, **variables):
 
 
 def in_window(start, is_done=None):
-    """Also gives the longest time for which the event loop did not turn, `start` included.
+    """Also gives how long `start` held the event loop, and the longest that it was held after.
 
     With no `is_done`, `start` returns the job bar to wait for.
     """
@@ -41,5 +41,5 @@ def in_window(start, is_done=None):
     loop.exec()
     timer.stop()
     assert is_done or not bar.error.text(), bar.error.text()
-    stall = max(later - earlier for earlier, later in itertools.pairwise(turns))
-    return f"{turns[-1] - turns[0]:.2f} ({1000 * stall:.0f} ms)"
+    click, *rest = (1000 * (later - earlier) for earlier, later in itertools.pairwise(turns))
+    return f"{turns[-1] - turns[0]:.2f} ({click:.0f}; {max(rest, default=0):.0f} ms)"

@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 LAUNCH = """
-from semfp_gui import app
+from semfp_gui import app, launch
 from PySide6.QtCore import QTimer
 
 class Brief(app.MainWindow):
@@ -11,7 +11,7 @@ class Brief(app.MainWindow):
         QTimer.singleShot(100, self.close)
 
 app.MainWindow = Brief
-app.main()
+launch.main()
 """
 
 

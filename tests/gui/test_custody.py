@@ -147,7 +147,7 @@ def test_cancelled_training_is_offered_again(user, workspace, tiny_model, tmp_pa
     for name in ("french", "small"):
         page.domains[name].toggle()
     user.click(page.start_button)
-    user.wait_until(lambda: page.plots.lines[0].yData is not None)
+    user.wait_until(lambda: len(page.plots.lines[0].yData) > 0)
     user.click(page.bar.cancel_button)
     user.wait_for(page.bar)
     user.click(page.back_button)

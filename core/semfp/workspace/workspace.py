@@ -8,6 +8,7 @@ import sqlite3
 import unicodedata
 import zlib
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import chain, count
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +26,8 @@ from semfp.workspace.database import Database
 from semfp.workspace.entities import NAME, Fingerprint, Key
 
 Named = TypeVar("Named", bound=Record)
+# Parsing one holds Python's lock, and so the window, for as long as it takes.
+_parsed_tokenizer = lru_cache(2)(OwnerTokenizer)
 
 
 class Workspace:
@@ -115,7 +118,7 @@ class Workspace:
         raise InputError(f"This workspace has no fingerprint with the commitment {commitment}.")
 
     def tokenizer(self, profile: Profile) -> OwnerTokenizer:
-        return OwnerTokenizer(self.blob(profile.tokenizer_sha256, "tokenizer"))
+        return _parsed_tokenizer(self.blob(profile.tokenizer_sha256, "tokenizer"))
 
     def weight_table(self, profile: Profile) -> WeightTable:
         return WeightTable.from_bytes(self.blob(profile.weight_table_sha256, "weight table"))
