@@ -18,6 +18,7 @@ from semfp.embedding.recipe import Recipe
 from semfp.events import Job, Step
 from semfp.suspects.local.gguf_file import GgufFile
 from semfp.workspace import Workspace
+from semfp.workspace.apart import apart
 from semfp.workspace.entities import Key
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -93,9 +94,8 @@ def run_demo(
     )
 
     yield next(steps)
-    from semfp.reports.writer import write_report  # Too slow to import as the window opens.
-
-    report = yield from write_report(workspace, marked.plan.id, folder / "report.pdf")
+    writing = ("semfp.reports.writer:write_report", marked.plan.id, folder / "report.pdf")
+    report = yield from apart(workspace, *writing)
     first, second = (
         summarise(AuditStore(workspace).audit(each.plan.id), each).headline
         for each in (marked, unmarked)
