@@ -101,7 +101,7 @@ class AuditView(QWidget):
                 self.notices.setText("\n".join(lines[-_NOTICES_SHOWN:]))
                 self.notices.show()
         if self.display.audit:
-            self.display.show()
+            QTimer.singleShot(0, self, self.display.show)  # Laying it out needs a turn to itself.
             self._title.setText(self._part + audit_name(self.display.audit.plan))
         is_collecting = self.bar.has_work and any(isinstance(each, Looked) for each in events)
         standing = self.display.standing

@@ -59,7 +59,7 @@ class ZPlot(Plot):
         for line, values in zip(lines, series, strict=True):
             line.setData(shown + 1, values)
         self._crossings.setData([reply for reply, _ in crossings], [z for _, z in crossings])
-        self.show_range(len(self._looks), min(-2, series.min()), 1.25 * series.max() + 1)
+        self.show_range(len(self._looks), min(-2, series.min()), series.max() + 1)
 
     def mark(self, number: int) -> None:
         self.marker.setData([number], [max(each.z for each in self._looks[number - 1].scores)])
@@ -94,8 +94,7 @@ class Overlay(Plot):
         limits = [max(a.plan.spending.boundary(n) for a, _ in curves) for n in numbers]
         self._boundary.setData(numbers, limits)
         scores = [*limits, *(z for _, points in curves for _, z in points)]
-        legend_room = 1.2 + 0.15 * (len(curves) // 3)
-        self.show_range(last, min(-2, *scores), legend_room * max(scores))
+        self.show_range(last, min(-2, *scores), max(scores) + 1)
 
 
 def _legend(audit: Audit) -> str:
@@ -119,7 +118,7 @@ def trial_plot(curves: dict[str, list[float]]) -> Plot:
     for name, scores in curves.items():
         plot.line(name, pens[name]).setData(np.arange(len(scores)) + 1, scores)
     every = [z for scores in curves.values() for z in scores]
-    plot.show_range(len(curves["Boundary"]), min(-2, *every), 1.4 * max(every))
+    plot.show_range(len(curves["Boundary"]), min(-2, *every), max(every) + 1)
     return plot
 
 
@@ -169,4 +168,4 @@ class TrainingPlots(QWidget):
             for line, values in zip(self.lines, series, strict=True):
                 line.setData(shown + 1, values)
             for plot, values in zip(self._plots, (series[:2], series[2:]), strict=True):
-                plot.show_range(len(self._rows), min(0, values.min()), 1.2 * values.max())
+                plot.show_range(len(self._rows), min(0, values.min()), 1.05 * values.max())

@@ -11,7 +11,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QImage, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QGraphicsItem, QMenu, QWidget
 
 from semfp.errors import InputError
 from semfp.files import drafting
@@ -46,7 +46,7 @@ BOUNDARY = Pen(lambda c: c.limit, dashes=(4, 3))
 class Plot(QWidget):
     clicked = Signal(float)  # Where along the bottom axis.
 
-    def __init__(self, x_name: str, y_name: str, legend_columns: int = 4) -> None:
+    def __init__(self, x_name: str, y_name: str, legend_columns: int = 5) -> None:
         super().__init__()
         self._view = view = pg.PlotWidget(enableMenu=False)
         self._names = {"bottom": x_name, "left": y_name}
@@ -58,12 +58,15 @@ class Plot(QWidget):
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         view.setMouseEnabled(False, False)
         view.hideButtons()
-        view.getPlotItem().layout.setContentsMargins(4, 4, 14, 4)
         for side, tick_level in (("bottom", 0), ("left", 1)):
             view.getAxis(side).setStyle(maxTickLevel=tick_level)
             view.getAxis(side).setSIPrefixEnableRanges(())  # Or 2,000 replies would read as 2.
         view.scene().sigMouseClicked.connect(self._on_clicked)
-        self._legend = view.addLegend(offset=(8, 2), colCount=legend_columns, horSpacing=24)
+        self._legend = view.addLegend(offset=(40, 1), colCount=legend_columns, horSpacing=24)
+        self._legend.setParentItem(view.getPlotItem())  # In the margin, where no curve can reach.
+        self._legend.layout.setContentsMargins(4, 3, 4, 0)
+        # Or it would stay small in a picture that is saved at a larger scale.
+        self._legend.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIgnoresTransformations, False)
         self._legend.mouseDragEvent = lambda event: event.ignore()
         self.setLayout(row(view))
         self.clear()
@@ -97,6 +100,7 @@ class Plot(QWidget):
         return self._kept(dots, lambda: dots.setBrush(colour(colours())))
 
     def show_range(self, right: float, low: float, high: float) -> None:
+        self._view.getPlotItem().layout.setContentsMargins(4, self._legend.height() + 4, 14, 4)
         self._view.setRange(xRange=(0, max(10, right)), yRange=(low, high), padding=0.015)
         self._view.scene().prepareForPaint()  # Left to the painting, it would ask for another.
 
