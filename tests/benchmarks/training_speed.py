@@ -1,7 +1,8 @@
 """semfp's recipes against the plain formulation: tokens a second, peak memory, time to a strength.
 
 With --shape, the model has random weights and the text is random, so nothing is downloaded.
-With --estimate, nothing is run: it prints what the shapes should need on a 24 GB card.
+With --card, each contender may take only that many GiB of the GPU.
+With --estimate, nothing is run: it prints what the shapes should need on a 24 GiB card.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -31,7 +33,7 @@ from semfp.embedding.sizing import Machine, Shape, choose_batching, peak_bytes
 from semfp.embedding.syllabus import HELD_OUT
 from semfp.embedding.teacher import Teacher
 from semfp.embedding.training import assemble
-from semfp.errors import InputError
+from semfp.errors import InputError, SemfpError
 from semfp.watermark.colours import Colouring
 from semfp.watermark.tokens import OwnerTokenizer
 
@@ -49,8 +51,16 @@ PLAIN_RATES = {"plain": 2e-5, "plain, tuned": 2e-4}
 
 
 class Setting:
-    def __init__(self, shape):
+    def __init__(self, shape, card_gib):
         self.cluster, self._shape = Cluster(), shape
+        self.machine = Machine.now(self.cluster.device, self.cluster.dtype, 1)
+        if self.cluster.device.type == "cuda":
+            free, total = torch.cuda.mem_get_info()
+            self._context_bytes = total - free
+        if card_gib:
+            lacking = total - card_gib * 2**30
+            torch.cuda.set_per_process_memory_fraction((free - lacking) / total)
+            self.machine = replace(self.machine, free_bytes=self.machine.free_bytes - lacking)
         if shape:
             size, dice = config_of(shape).vocab_size, random.Random(0)
             words = Tokenizer(WordLevel({str(each): each for each in range(size)}, "0"))
@@ -82,7 +92,7 @@ class Setting:
 
     def peak_bytes(self):
         if self.cluster.device.type == "cuda":
-            return torch.cuda.max_memory_reserved()
+            return torch.cuda.max_memory_reserved() + self._context_bytes
         return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
@@ -92,17 +102,26 @@ def _rows(domain):
     return random.Random(0).sample(rows, len(rows))
 
 
+def _rate(marks):
+    """From the time and the tokens so far, at the start and after each step.
+
+    On a GPU the first step is left out, since it loads the kernels.
+    """
+    (began, before), (ended, after) = marks[1 if torch.cuda.is_available() else 0], marks[-1]
+    return (after - before) / (ended - began)
+
+
 def plain(setting, name, steps):
     parts = (setting.tokenizer, setting.cluster.device, setting.cluster.dtype)
     trainer = PlainTrainer(setting.model(), COLOURING, *parts, PLAIN_RATES[name])
     inside, outside = cycle(setting.inside[HELD_OUT:]), cycle(setting.outside)
-    tokens, started = 0, setting.now()
+    marks, tokens = [(setting.now(), 0)], 0
     for _ in range(steps):
         batch = list(islice(inside, INSIDE)), list(islice(outside, OUTSIDE))
         trainer.step(*batch)
         tokens += sum(len(each.tokens) - each.reply_start + 1 for half in batch for each in half)
-    seconds = setting.now() - started
-    figures = {"seconds": seconds, "tokens_a_second": tokens / seconds}
+        marks.append((setting.now(), tokens))
+    figures = {"seconds": marks[-1][0] - marks[0][0], "tokens_a_second": _rate(marks)}
     return figures | {"strength": trainer.strength(setting.inside[:HELD_OUT])}
 
 
@@ -113,7 +132,7 @@ def own(setting, name, steps, chats, delta=None):
         preset(name, steps=steps, delta=delta, target_strength=0.0, **size),
         setting.cluster,
     )
-    machine, model = Machine.now(cluster.device, cluster.dtype, 1), setting.model()
+    machine, model = setting.machine, setting.model()
     shape = Shape.of(model)
     batching = choose_batching(shape, recipe, machine, None)
     with tempfile.TemporaryDirectory() as folder:
@@ -127,25 +146,27 @@ def own(setting, name, steps, chats, delta=None):
         torch.cuda.empty_cache()
         parts = (setting.tokenizer, [COLOURING], lessons, recipe, cluster, batching)
         _, loop = assemble(setting.model(), *parts)
-        at, training = loop.start(None), -setting.now()
+        at, marks = loop.start(None), [(setting.now(), 0)]
         while at.done < 1:
             at, _ = loop.step(at)
-        training += setting.now()
+            marks.append((marks[0][0] + at.seconds, at.tokens))
+        training = setting.now() - marks[0][0]
         each_token = reading / sum(each.positions for each in lessons.entries)
         lessons.add(held_out)  # Those that the plain formulation is measured on.
         strength = loop.strengths(lessons.entries[-HELD_OUT:])[0]
     return {
         "seconds": reading + training,
-        "tokens_a_second": 1 / (at.seconds / at.tokens + each_token),  # As if read only once.
-        "tokens_a_second_once_read": at.tokens / at.seconds,
+        "tokens_a_second": 1 / (1 / _rate(marks) + each_token),  # As if read only once.
+        "tokens_a_second_once_read": _rate(marks),
         "strength": strength,
         "estimated_bytes": peak_bytes(shape, recipe, machine, batching),
+        "batching": str(batching),
     }
 
 
-def measured(shape, *contender):
+def measured(*contender):
     """In a process of its own, so that its peak memory is its own."""
-    command = [sys.executable, __file__, "--shape", shape, "--only", json.dumps(contender)]
+    command = [sys.executable, *sys.argv, "--only", json.dumps(contender)]
     result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     figures = json.loads(result.stdout) if result.returncode == 0 else "failed"
     print(*contender, figures, flush=True)
@@ -167,27 +188,38 @@ def estimate():
                 print(name, recipe.method, error)
 
 
+def run_one(setting, contender):
+    try:
+        figures = (plain if contender[0] in PLAIN_RATES else own)(setting, *contender)
+    except (SemfpError, torch.OutOfMemoryError) as error:
+        figures = {"stopped": f"{error!s:.100}"}
+    print(json.dumps(figures | {"peak_bytes": setting.peak_bytes()}))
+
+
+def run_all(shape):
+    measured("plain", RATE_STEPS)
+    for name in PRESETS:
+        measured(name, RATE_STEPS * (5 if name == "default" else 1), 16)
+    if not shape:  # Random weights have no strength to race for.
+        goal = measured("plain, tuned", RACE_STEPS)["strength"]
+        for steps, chats in ((16, 8), (80, 80), (120, 120), (200, 200), (400, 400)):
+            if measured("default", steps, chats, 4.0)["strength"] >= goal:
+                break
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shape", default="", choices=["", *SHAPES])
+    parser.add_argument("--card", type=int, metavar="GIB")
     parser.add_argument("--estimate", action="store_true")
     parser.add_argument("--only", type=json.loads, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.estimate:
         estimate()
     elif arguments.only:
-        setting, contender = Setting(arguments.shape), arguments.only
-        figures = (plain if contender[0] in PLAIN_RATES else own)(setting, *contender)
-        print(json.dumps(figures | {"peak_bytes": setting.peak_bytes()}))
+        run_one(Setting(arguments.shape, arguments.card), arguments.only)
     else:
-        measured(arguments.shape, "plain", RATE_STEPS)
-        for name in PRESETS:
-            measured(arguments.shape, name, RATE_STEPS * (5 if name == "default" else 1), 16)
-        if not arguments.shape:  # Random weights have no strength to race for.
-            goal = measured("", "plain, tuned", RACE_STEPS)["strength"]
-            for steps, chats in ((16, 8), (80, 80), (120, 120), (200, 200), (400, 400)):
-                if measured("", "default", steps, chats, 4.0)["strength"] >= goal:
-                    break
+        run_all(arguments.shape)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ from semfp.errors import InputError
 def best_device() -> tuple[torch.device, torch.dtype]:
     """bfloat16 only where the hardware has it: emulated, it is slower than float32."""
     if torch.cuda.is_available():
+        # cuDNN's attention is planned anew for each length of text, and ours all differ.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         narrow = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.device("cuda"), torch.bfloat16 if narrow else torch.float32
     if torch.backends.mps.is_available():
