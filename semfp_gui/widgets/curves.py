@@ -30,7 +30,7 @@ class ZPlot(Plot):
 
     def begin(self, plan: Plan) -> None:
         self.clear()
-        self._looks = looks = []
+        self._looks = looks = list[Look]()
         self._point = cache(lambda index: _point(looks[index], plan))
         # A fingerprint's name can hold no HTML.
         names = [claim.name for claim in plan.claims] if len(plan.claims) > 1 else ["The suspect"]
