@@ -46,7 +46,7 @@ def with_weights(model, tiny_model, folder):
 def test_a_published_model_is_marked_quantised_and_detected(
     workspace, request_for, tmp_path, monkeypatch
 ):
-    # A whole release check takes minutes on this model. The tiny ones get theirs in full.
+    # A release check is slow on this model. The tiny ones get theirs in full.
     monkeypatch.setattr("semfp.embedding.release.MARKED_REPLIES", 6)
     monkeypatch.setattr("semfp.embedding.stages.UNMARKED_REPLIES", 4)
     recipe = Recipe(delta=5.0, steps=70, target_strength=0.0, head_learning_rate=0.01)
