@@ -59,7 +59,7 @@ class ZPlot(Plot):
         for line, values in zip(lines, series, strict=True):
             line.setData(shown + 1, values)
         self._crossings.setData([reply for reply, _ in crossings], [z for _, z in crossings])
-        self.show_range(len(self._looks), min(-2, series.min()), series.max() + 1)
+        _fit_scores(self, len(self._looks), series)
 
     def mark(self, number: int) -> None:
         self.marker.setData([number], [max(each.z for each in self._looks[number - 1].scores)])
@@ -68,6 +68,10 @@ class ZPlot(Plot):
 def _point(look: Look, plan: Plan) -> tuple[float, ...]:
     first, boundary = look.scores[0], plan.spending.boundary(look.number)
     return (boundary, first.paper_z, *(first.decoy_range or (0, 0)), *(s.z for s in look.scores))
+
+
+def _fit_scores(plot: Plot, replies: int, scores: Any) -> None:
+    plot.show_range(replies, min(-2, np.min(scores)), np.max(scores) + 1)
 
 
 class Overlay(Plot):
@@ -94,7 +98,7 @@ class Overlay(Plot):
         limits = [max(a.plan.spending.boundary(n) for a, _ in curves) for n in numbers]
         self._boundary.setData(numbers, limits)
         scores = [*limits, *(z for _, points in curves for _, z in points)]
-        self.show_range(last, min(-2, *scores), max(scores) + 1)
+        _fit_scores(self, last, scores)
 
 
 def _legend(audit: Audit) -> str:
@@ -118,7 +122,7 @@ def trial_plot(curves: dict[str, list[float]]) -> Plot:
     for name, scores in curves.items():
         plot.line(name, pens[name]).setData(np.arange(len(scores)) + 1, scores)
     every = [z for scores in curves.values() for z in scores]
-    plot.show_range(len(curves["Boundary"]), min(-2, *every), max(every) + 1)
+    _fit_scores(plot, len(curves["Boundary"]), every)
     return plot
 
 

@@ -146,11 +146,11 @@ def own(setting, name, steps, chats, delta=None):
         torch.cuda.empty_cache()
         parts = (setting.tokenizer, [COLOURING], lessons, recipe, cluster, batching)
         _, loop = assemble(setting.model(), *parts)
-        at, marks = loop.start(None), [(setting.now(), 0)]
+        at, marks, began = loop.start(None), [(0, 0)], setting.now()
         while at.done < 1:
             at, _ = loop.step(at)
-            marks.append((marks[0][0] + at.seconds, at.tokens))
-        training = setting.now() - marks[0][0]
+            marks.append((at.seconds, at.tokens))
+        training = setting.now() - began
         each_token = reading / sum(each.positions for each in lessons.entries)
         lessons.add(held_out)  # Those that the plain formulation is measured on.
         strength = loop.strengths(lessons.entries[-HELD_OUT:])[0]
